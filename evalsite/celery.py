@@ -1,0 +1,8 @@
+import os
+
+from celery import Celery
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "evalsite.settings")
+
+app = Celery("evalsite", include=["evalsite.systems.tasks"])
+app.config_from_object("django.conf:settings", namespace="CELERY")

@@ -1,0 +1,1 @@
+"""Dialogues, their documents, and the test items that systems answer."""

@@ -1,0 +1,71 @@
+from django.db import models
+
+from generation.corpora import records
+
+
+class Corpus(models.Model):
+    name = models.SlugField(max_length=100, unique=True)
+    description = models.TextField(blank=True)
+    digest = models.CharField(max_length=64, blank=True, help_text="SHA-256 of the dialogues")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        verbose_name_plural = "corpora"
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Document(models.Model):
+    corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="documents")
+    text = models.TextField()
+
+    def __str__(self) -> str:
+        return self.text[:80]
+
+
+class Dialogue(models.Model):
+    corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="dialogues")
+    key = models.CharField(max_length=200)
+    split = models.CharField(max_length=5, choices=[(name, name) for name in records.SPLITS])
+    document = models.ForeignKey(Document, models.CASCADE, null=True, blank=True)
+    turns = models.JSONField()  # [{speaker, text, anchor?}]
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["corpus", "key"], name="dialogue_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+    def as_record(self) -> records.Dialogue:
+        return records.Dialogue(
+            id=self.key,
+            turns=tuple(records.Turn(**turn) for turn in self.turns),
+            document=self.document.text if self.document else "",
+            split=next(name for name in records.SPLITS if name == self.split),
+        )
+
+
+class Item(models.Model):
+    """A point in a test dialogue at which systems reply."""
+
+    corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="items")
+    key = models.CharField(max_length=200)
+    dialogue = models.ForeignKey(Dialogue, models.CASCADE)
+    position = models.PositiveIntegerField(help_text="How many turns come before the reply")
+    rank = models.PositiveIntegerField(help_text="A sample of N items is the N of lowest rank")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["corpus", "key"], name="item_key"),
+            models.UniqueConstraint(fields=["corpus", "rank"], name="item_rank"),
+        ]
+
+    def __str__(self) -> str:
+        return self.key
+
+    def history(self) -> list[records.Turn]:
+        return [records.Turn(**turn) for turn in self.dialogue.turns[: self.position]]
+
+    def prompt(self) -> records.Prompt:
+        return self.dialogue.as_record().prompt(self.position, self.key)

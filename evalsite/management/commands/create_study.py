@@ -1,0 +1,24 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from evalsite.management.base import EvalsiteCommand, add_encoding_option, add_json_option
+from evalsite.management.summaries import study_data, study_text
+from evalsite.studies.study_file import define_study, read_study_file
+
+
+class Command(EvalsiteCommand):
+    help = "Create a study from a TOML file, or update it."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path)
+        parser.add_argument("--launch", action="store_true", help="freeze it and let raters in")
+        add_encoding_option(parser)
+        add_json_option(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        definition = read_study_file(options["file"], options["encoding"])
+        study, warnings = define_study(definition, str(options["file"]), options["launch"])
+        self.warn(warnings)
+        self.report(options, study_data(study, warnings), study_text(study))

@@ -1,0 +1,20 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from evalsite.corpora.store import get_corpus
+from evalsite.management.base import EvalsiteCommand, positive
+from evalsite.systems.outputs import item_rows
+from evalsite.tables import write_csv
+
+
+class Command(EvalsiteCommand):
+    help = "Print a corpus's test items as CSV, for a system of your own to answer."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("corpus")
+        parser.add_argument("--items", type=positive, help="the same N that run_generation takes")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        rows = item_rows(get_corpus(options["corpus"]), options["items"])
+        write_csv(self.stdout, ("item", "context", "document"), rows)

@@ -1,0 +1,22 @@
+from typing import Any
+
+from django.core.management import CommandParser
+
+from evalsite.corpora.store import get_corpus
+from evalsite.management.base import EvalsiteCommand, names
+from evalsite.systems.outputs import get_systems, response_rows
+from evalsite.tables import write_csv
+
+
+class Command(EvalsiteCommand):
+    help = "Print a corpus's responses as CSV: item, system, response."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("corpus")
+        parser.add_argument("--systems", type=names, help="comma-separated; default: all")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        corpus = get_corpus(options["corpus"])
+        chosen = options["systems"]
+        systems = get_systems(corpus, chosen) if chosen else list(corpus.systems.all())
+        write_csv(self.stdout, ("item", "system", "response"), response_rows(systems))

@@ -1,0 +1,31 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from evalsite.management.base import EvalsiteCommand, add_encoding_option, add_json_option, natural
+from evalsite.systems.corpus_import import import_corpus_from
+from generation.corpora.formats import FORMATS
+
+
+class Command(EvalsiteCommand):
+    help = "Import dialogues from a file, folder or zip archive: CMU_DoG, or our JSON Lines."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name")
+        parser.add_argument("path", type=Path)
+        parser.add_argument("--format", choices=FORMATS, help="default: recognise it")
+        parser.add_argument("--seed", type=natural, default=0, help="for a corpus with no splits")
+        add_encoding_option(parser)
+        add_json_option(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        summary = import_corpus_from(
+            options["name"],
+            options["path"],
+            options["format"],
+            options["encoding"],
+            options["seed"],
+        )
+        self.report(options, asdict(summary), str(summary))

@@ -1,0 +1,32 @@
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.management import CommandParser
+
+from evalsite.management import server
+from evalsite.management.base import EvalsiteCommand, positive, prepare_database
+from evalsite.studies.models import Study
+
+
+class Command(EvalsiteCommand):
+    help = "Migrate, then run the web server and, on the embedded broker, a worker."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("--bind", default=server.DEFAULT_BIND, metavar="HOST:PORT")
+        parser.add_argument("--processes", type=positive, default=server.DEFAULT_PROCESSES)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        listener = server.listen(options["bind"])
+        prepare_database(upgrade=True)
+        studies = list(Study.objects.filter(state=Study.State.OPEN).order_by("slug"))
+        has_staff = User.objects.filter(is_staff=True).exists()
+
+        def announce(url: str) -> None:
+            self.stdout.write(f"Serving at {url}/ (Ctrl-C stops it)")
+            for study in studies:
+                self.stdout.write(f"Rater link for {study}: {url}{study.join_path}")
+            if not has_staff:
+                self.stdout.write("To sign in, first make an account: evalsite createsuperuser")
+
+        server.serve(listener, options["processes"], announce)

@@ -1,0 +1,87 @@
+"""The production web server, with the embedded worker beside it."""
+
+import os
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+from django.conf import settings
+from django.db import connections
+from gunicorn.app.base import BaseApplication
+
+from evalsite.systems.worker import embedded_worker
+from generation.errors import InputError
+
+DEFAULT_BIND = "127.0.0.1:8000"
+DEFAULT_PROCESSES = 2
+THREADS_PER_PROCESS = 4
+
+
+class _Gunicorn(BaseApplication):  # type: ignore[misc]
+    def __init__(self, options: dict[str, Any]) -> None:
+        self.options = options
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self.options.items():
+            self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        from evalsite.wsgi import application
+
+        return application
+
+
+def listen(bind: str) -> socket.socket:
+    """Taken before any slow work, so that a busy port is reported at once."""
+    host, _, port = bind.rpartition(":")
+    if not port.isdecimal() or int(port) > 65535:
+        raise InputError(f'--bind takes HOST:PORT, such as {DEFAULT_BIND}, not "{bind}".')
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host.strip("[]") or "127.0.0.1", int(port)), family=family)
+    except OSError as error:
+        raise InputError(f"Can't listen on {bind}: {error.strerror}.") from error
+
+
+def serve(listener: socket.socket, processes: int, announce: Callable[[str], None]) -> None:
+    """Runs until interrupted. `announce` is given the site's address once it is up."""
+    url = _address(listener)
+
+    def when_ready(_: Any) -> None:
+        announce(url)
+        sys.stdout.flush()
+
+    options = {
+        "bind": f"fd://{listener.detach()}",
+        "workers": processes,
+        "threads": THREADS_PER_PROCESS,
+        "preload_app": True,
+        "loglevel": "warning",
+        "graceful_timeout": 10,
+        "control_socket_disable": True,
+        "when_ready": when_ready,
+    }
+    connections.close_all()  # a database connection must not cross a fork
+    parent, worker = os.getpid(), ExitStack()
+    worker.enter_context(embedded_worker())
+    try:
+        _Gunicorn(options).run()
+    finally:
+        # Gunicorn's forked processes leave through here too.
+        if os.getpid() == parent:
+            worker.close()
+
+
+def _address(listener: socket.socket) -> str:
+    public: str = settings.EVALSITE_URL
+    host, port = listener.getsockname()[:2]
+    if not public and host not in ("127.0.0.1", "::1"):
+        print(
+            "Warning: only requests for localhost are answered until EVALSITE_URL is set to the "
+            "address that raters will use.",
+            file=sys.stderr,
+        )
+    return public or f"http://{'[::1]' if ':' in host else '127.0.0.1'}:{port}"

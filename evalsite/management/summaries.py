@@ -1,0 +1,54 @@
+"""What commands print about a study or a system."""
+
+from typing import Any
+
+from django.conf import settings
+
+from evalsite.studies.models import Study
+from evalsite.systems.models import System
+
+
+def study_data(study: Study, warnings: list[str]) -> dict[str, Any]:
+    return {
+        "slug": study.slug,
+        "state": study.state,
+        "tasks": study.task_count,
+        "judgments_wanted": study.judgments_wanted,
+        "join_path": study.join_path,
+        "normalised": study.normalised,
+        "warnings": warnings,
+    }
+
+
+def study_text(study: Study) -> str:
+    lines = [
+        f"Study {study} ({study.state}): {study.task_count:,} tasks, "
+        f"{study.judgments_wanted:,} judgments wanted."
+    ]
+    if study.normalised:
+        lines.append("Responses are shown in lower case, so that style gives no system away.")
+    if study.state == Study.State.OPEN:
+        where = "" if settings.EVALSITE_URL else " (`evalsite serve` prints the whole address)"
+        lines.append(f"Rater link: {settings.EVALSITE_URL}{study.join_path}?rater=ID{where}")
+    elif study.state == Study.State.DRAFT and study.task_count:
+        lines.append(f"To let raters in: evalsite launch_study {study}")
+    return "\n".join(lines)
+
+
+def system_data(system: System) -> dict[str, Any]:
+    return {
+        "name": system.name,
+        "kind": system.kind,
+        "responses": system.responses.count(),
+        "perplexity": system.perplexity,
+        "record": system.record,
+    }
+
+
+def system_text(system: System) -> str:
+    text = f"{system}: {system.responses.count():,} responses"
+    if record := system.record:
+        text += f"; {record['steps']:,} steps in {record['seconds']:.0f} s ({record['device']})"
+    if system.perplexity:
+        text += f"; validation perplexity {system.perplexity:.1f}"
+    return text

@@ -1,0 +1,82 @@
+"""An id in a link can create a rater, but only their own browser or secret link resumes one.
+
+The cookie is set with the first page, before there is a rater. Were it set in answer to the
+consent form, a double click would create the rater and throw that answer away.
+"""
+
+import hashlib
+import re
+from datetime import timedelta
+
+from django.conf import settings
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+
+from evalsite.raters.models import MAX_ID_LENGTH, Device, Pool, Rater
+from evalsite.tokens import new_token
+
+COOKIE = "evalsite_browser"
+COOKIE_LIFETIME = timedelta(days=365)
+
+# What panels and mail merges leave behind when they fail to fill in a link.
+_PLACEHOLDER = re.compile(r"[{}]|^%\w+%$|^\[.*\]$|^<\w+>$")
+
+
+class IdTakenError(Exception):
+    """The id belongs to a rater who started in another browser."""
+
+
+def is_usable_id(external_id: str) -> bool:
+    return (
+        len(external_id) <= MAX_ID_LENGTH
+        and external_id.isprintable()
+        and not _PLACEHOLDER.search(external_id)
+    )
+
+
+def browser_of(request: HttpRequest) -> str:
+    """The hash by which we know this browser; empty if it sent no cookie."""
+    cookie = request.COOKIES.get(COOKIE, "")
+    return _hashed(cookie) if cookie else ""
+
+
+def remember_browser(request: HttpRequest, response: HttpResponse) -> str:
+    cookie = request.COOKIES.get(COOKIE) or new_token()
+    response.set_cookie(
+        COOKIE,
+        cookie,
+        max_age=COOKIE_LIFETIME,
+        httponly=True,
+        samesite="Lax",
+        secure=settings.SESSION_COOKIE_SECURE,
+    )
+    return _hashed(cookie)
+
+
+def _hashed(cookie: str) -> str:
+    return hashlib.sha256(cookie.encode()).hexdigest()
+
+
+def recognise(pool: Pool, external_id: str, browser: str) -> Rater | None:
+    """The rater who is coming back. With no id, whoever last started in this browser."""
+    own = pool.raters.filter(devices__cookie_hash=browser)
+    if not external_id:
+        return own.order_by("devices__pk").last()
+    rater = pool.raters.filter(external_id=external_id).first()
+    if rater and not own.filter(pk=rater.pk).exists():
+        raise IdTakenError
+    return rater
+
+
+@transaction.atomic
+def enrol(pool: Pool, external_id: str, browser: str) -> Rater:
+    Pool.objects.select_for_update(no_key=True).get(pk=pool.pk)  # a double click waits here
+    rater = recognise(pool, external_id, browser)
+    if rater is None:
+        rater = pool.raters.create(external_id=external_id or f"anonymous-{new_token()[:12]}")
+        trust_browser(rater, browser)
+    return rater
+
+
+def trust_browser(rater: Rater, browser: str) -> None:
+    Device.objects.get_or_create(rater=rater, cookie_hash=browser)

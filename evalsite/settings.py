@@ -1,0 +1,126 @@
+"""Everything that varies comes from the environment; docs/configuration.md lists it."""
+
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import django_stubs_ext
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from evalsite.home import prepare_home, stored_secret_key
+
+django_stubs_ext.monkeypatch()  # lets admin classes and forms take type arguments
+env = environ.Env()
+
+EVALSITE_HOME = prepare_home(env.str("EVALSITE_HOME", "") or "~/.evalsite")
+SECRET_KEY = env.str("EVALSITE_SECRET_KEY", "") or stored_secret_key(EVALSITE_HOME)
+DEBUG = env.bool("EVALSITE_DEBUG", False)
+
+EVALSITE_URL = env.str("EVALSITE_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]"]
+if EVALSITE_URL:
+    _public = urlsplit(EVALSITE_URL)
+    if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
+        raise ImproperlyConfigured("EVALSITE_URL must look like https://rate.example.org")
+    ALLOWED_HOSTS.append(_public.hostname)
+    CSRF_TRUSTED_ORIGINS = [EVALSITE_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = EVALSITE_URL.startswith("https:")
+CSRF_FAILURE_VIEW = "evalsite.studies.views.cookies_needed"
+
+DATABASES: dict[str, dict[str, Any]] = {
+    "default": (
+        env.db_url("DATABASE_URL")
+        if env.str("DATABASE_URL", "")
+        else {"ENGINE": "django.db.backends.sqlite3", "NAME": EVALSITE_HOME / "evalsite.sqlite3"}
+    )
+}
+DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
+if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
+    DATABASES["default"]["OPTIONS"] = {
+        # A transaction that reads and then writes fails at once if another writer got in between.
+        # Taking the write lock first makes it wait its turn instead.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 60,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    }
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+EMBEDDED_BROKER = not env.str("CELERY_BROKER_URL", "")
+CELERY_BROKER_URL = (
+    f"sqla+sqlite:///{EVALSITE_HOME / 'broker.sqlite3'}"
+    if EMBEDDED_BROKER
+    else env.str("CELERY_BROKER_URL")
+)
+CELERY_TASK_DEFAULT_QUEUE = "gpu"
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+
+JOB_LEASE_SECONDS = env.int("EVALSITE_JOB_LEASE_SECONDS", 30)
+
+INSTALLED_APPS = [
+    "evalsite",  # first, so that its templates override the admin's
+    "evalsite.corpora",
+    "evalsite.systems",
+    "evalsite.raters",
+    "evalsite.studies",
+    "evalsite.analysis",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "evalsite.urls"
+WSGI_APPLICATION = "evalsite.wsgi.application"
+LOGIN_URL = "admin:login"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("MinimumLength", "CommonPassword")
+]
+
+_PACKAGE = Path(__file__).resolve().parent
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        # Inside the package once installed, beside it in a checkout.
+        "DIRS": [_PACKAGE / "templates", _PACKAGE.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True  # no collectstatic step
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    # Its warnings quote the addresses of refused requests, and some addresses are secrets.
+    "loggers": {"django.request": {"level": "ERROR"}},
+}

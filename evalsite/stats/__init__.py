@@ -1,0 +1,1 @@
+"""The statistics: NumPy in, dataclasses out. docs/statistics.md explains the methods."""

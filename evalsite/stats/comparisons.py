@@ -1,0 +1,140 @@
+"""Preferences between systems in a pairwise design; scores and differences in an absolute one."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from evalsite.stats.intervals import Bounds, Interval, Method
+from evalsite.stats.means import Contrast, Mean, mean_intervals
+from evalsite.stats.ratings import Floats, Ints, Ratings
+
+
+@dataclass
+class Comparison:
+    criterion: str
+    system_a: str
+    system_b: str
+    ratings: int
+    items: int
+    raters: int
+    difference: float
+    ci: Bounds | None
+    p: float | None
+    se: float | None
+    df: float | None
+    note: str
+    p_adjusted: float | None = None
+    winner: str | None = None
+    verdict: str = ""
+    # Pairwise designs only.
+    win: float | None = None
+    tie: float | None = None
+    loss: float | None = None
+    win_ci: Bounds | None = None
+    tie_ci: Bounds | None = None
+    loss_ci: Bounds | None = None
+    distribution: dict[str, float] | None = None  # share by rating
+
+
+@dataclass
+class Score:
+    criterion: str
+    system: str
+    ratings: int
+    mean: float
+    ci: Bounds | None
+    note: str
+    distribution: dict[str, float]
+
+
+def pair_preferences(ratings: Ratings, rows: Ints) -> Iterator[tuple[int, int, Ints, Floats]]:
+    """For each pair: its systems, its rows, and how far each row favours the first system."""
+    for pair in np.unique(ratings.pair[rows]):
+        everywhere = ratings.pair == pair
+        # The order that all the pair's rows share, else the alphabet's.
+        a = int(ratings.system_a[everywhere].min())
+        own = rows[everywhere[rows]]
+        b = int(ratings.system_a[own[0]] + ratings.system_b[own[0]]) - a
+        lean = ratings.value[own] - ratings.scale.midpoint
+        yield a, b, own, np.where(ratings.system_a[own] == a, lean, -lean)
+
+
+def compare_pairs(ratings: Ratings, rows: Ints, criterion: str, method: Method) -> list[Comparison]:
+    pairs = sorted(pair_preferences(ratings, rows), key=lambda pair: pair[:2])
+    contrasts: list[Contrast] = []
+    for _, _, own, lean in pairs:
+        contrasts.append((Mean(own, lean, ratings.step),))
+        contrasts += [
+            (Mean(own, side.astype(float), 1.0),) for side in (lean > 0, lean == 0, lean < 0)
+        ]
+    intervals = iter(mean_intervals(ratings, contrasts, method))
+
+    comparisons = []
+    reach = ratings.scale.span / 2
+    for a, b, own, lean in pairs:
+        entry = _comparison(ratings, criterion, a, b, own, next(intervals).within(-reach, reach))
+        win, tie, loss = (next(intervals).within(0, 1) for _ in range(3))
+        entry.win, entry.tie, entry.loss = win.estimate, tie.estimate, loss.estimate
+        entry.win_ci, entry.tie_ci, entry.loss_ci = win.ci, tie.ci, loss.ci
+        entry.distribution = _distribution(lean + ratings.scale.midpoint)
+        comparisons.append(entry)
+    return comparisons
+
+
+def score_systems(
+    ratings: Ratings, rows: Ints, criterion: str, method: Method
+) -> tuple[list[Score], list[Comparison]]:
+    means = {}
+    for system in np.unique(ratings.system_a[rows]).tolist():
+        own = rows[ratings.system_a[rows] == system]
+        means[system] = Mean(own, ratings.value[own], ratings.step)
+    pairs = list(combinations(means, 2))
+    contrasts: list[Contrast] = [(mean,) for mean in means.values()]
+    contrasts += [(means[a], means[b]) for a, b in pairs]
+    intervals = iter(mean_intervals(ratings, contrasts, method))
+
+    scale, scores, comparisons = ratings.scale, [], []
+    for system, mean in means.items():
+        interval = next(intervals).within(scale.low, scale.high)
+        scores.append(
+            Score(
+                criterion,
+                ratings.systems[system],
+                len(mean.rows),
+                interval.estimate,
+                interval.ci,
+                interval.note,
+                _distribution(mean.values),
+            )
+        )
+    for a, b in pairs:
+        both = np.concatenate([means[a].rows, means[b].rows])
+        interval = next(intervals).within(-scale.span, scale.span)
+        comparisons.append(_comparison(ratings, criterion, a, b, both, interval))
+    return scores, comparisons
+
+
+def _comparison(
+    ratings: Ratings, criterion: str, a: int, b: int, rows: Ints, interval: Interval
+) -> Comparison:
+    return Comparison(
+        criterion=criterion,
+        system_a=ratings.systems[a],
+        system_b=ratings.systems[b],
+        ratings=len(rows),
+        items=int(np.count_nonzero(np.bincount(ratings.item[rows]))),
+        raters=int(np.count_nonzero(np.bincount(ratings.rater[rows]))) * ratings.has_raters,
+        difference=interval.estimate,
+        ci=interval.ci,
+        p=interval.p,
+        se=interval.se,
+        df=interval.df,
+        note=interval.note,
+    )
+
+
+def _distribution(values: Floats) -> dict[str, float]:
+    levels, counts = np.unique(values, return_counts=True)
+    return {f"{level:g}": int(n) / len(values) for level, n in zip(levels, counts, strict=True)}

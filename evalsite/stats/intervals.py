@@ -1,0 +1,142 @@
+"""Bootstrap intervals that allow for both items and raters."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from scipy import special
+
+from evalsite.stats.influence import Clusters, Influence
+from evalsite.stats.ratings import Floats
+
+ALPHA = 0.05
+DEFAULT_REPLICATES = 10_000
+
+_CLUSTERS_AT_ONCE = 256
+
+Resample = Literal["both", "items", "judgments"]
+Bounds = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Method:
+    resample: Resample = "both"
+    replicates: int = DEFAULT_REPLICATES
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Interval:
+    """`p` tests the estimate against zero. Where there is no interval, `note` says why."""
+
+    estimate: float
+    ci: Bounds | None = None
+    p: float | None = None
+    se: float | None = None
+    df: float | None = None
+    note: str = ""
+
+    def within(self, low: float, high: float) -> "Interval":
+        if self.ci is None:
+            return self
+        return replace(self, ci=(max(low, self.ci[0]), min(high, self.ci[1])))
+
+
+@dataclass(frozen=True)
+class _Dimension:
+    """What the bootstrap needs of a set of clusters."""
+
+    magnitudes: Floats
+    effective_count: float
+    fewest: int
+
+    @classmethod
+    def of(cls, clusters: Clusters) -> "_Dimension":
+        count = np.count_nonzero(clusters.shares)
+        # Signs are dealt by size, not by name, so renaming raters or items changes no figure.
+        magnitudes = np.sort(np.abs(clusters.sums[clusters.sums != 0]))[::-1]
+        return cls(
+            magnitudes * np.sqrt((count - 1) / count), clusters.effective_count, clusters.fewest
+        )
+
+
+@dataclass(frozen=True)
+class _Summary:
+    estimate: float
+    items: _Dimension
+    raters: _Dimension
+    cell_variance: float
+    resolution: float
+
+
+def two_way_intervals(
+    influences: Iterable[Influence], method: Method, has_raters: bool = True
+) -> list[Interval]:
+    summaries = [
+        _Summary(
+            influence.estimate,
+            _Dimension.of(influence.items),
+            _Dimension.of(influence.raters),
+            float(influence.cells @ influence.cells),
+            influence.resolution,
+        )
+        for influence in influences
+    ]
+    by_item = _sign_flip_variances([s.items.magnitudes for s in summaries], method, stream=0)
+    by_rater = _sign_flip_variances([s.raters.magnitudes for s in summaries], method, stream=1)
+    return [
+        _interval(summary, float(items), float(raters) if has_raters else None)
+        for summary, items, raters in zip(summaries, by_item, by_rater, strict=True)
+    ]
+
+
+def _sign_flip_variances(sums: list[Floats], method: Method, stream: int) -> Floats:
+    """For each set of sums, the variance of its total under random signs."""
+    rng = np.random.default_rng([method.seed, stream])
+    totals = np.zeros((len(sums), method.replicates), dtype=np.float32)
+    for start in range(0, max(map(len, sums), default=0), _CLUSTERS_AT_ONCE):
+        block = np.zeros((len(sums), _CLUSTERS_AT_ONCE), dtype=np.float32)
+        for row, values in zip(block, sums, strict=True):
+            part = values[start : start + _CLUSTERS_AT_ONCE]
+            row[: len(part)] = part
+        packed = rng.integers(256, size=(_CLUSTERS_AT_ONCE // 8, method.replicates), dtype=np.uint8)
+        bits = np.unpackbits(packed, axis=0).astype(np.float32)  # [clusters, replicates]
+        totals += 2 * (block @ bits) - block.sum(axis=1, keepdims=True)  # sign = 2 * bit - 1
+    return np.asarray(np.square(totals).mean(axis=1, dtype=np.float64))
+
+
+def _interval(summary: _Summary, by_item: float, by_rater: float | None) -> Interval:
+    if summary.items.fewest < 2:
+        return Interval(summary.estimate, note="one item can't show how items differ")
+    if by_rater is not None and summary.raters.fewest < 2:
+        return Interval(summary.estimate, note="one rater can't show how raters differ")
+
+    item_df, rater_df = summary.items.effective_count - 1, summary.raters.effective_count - 1
+    if by_rater is None:
+        variance, df, least_df = by_item, item_df, item_df
+    else:
+        variance = max(by_item + by_rater - summary.cell_variance, by_item, by_rater)
+        spread = by_item**2 / item_df + by_rater**2 / rater_df
+        df = min(variance**2 / spread, item_df) if spread else item_df
+        least_df = min(item_df, rater_df)
+    if variance < summary.resolution**2:
+        variance, df = summary.resolution**2, least_df
+
+    se = variance**0.5
+    margin = se * float(special.stdtrit(df, 1 - ALPHA / 2))
+    p = 2 * float(special.stdtr(df, -abs(summary.estimate) / se))
+    return Interval(
+        summary.estimate, (summary.estimate - margin, summary.estimate + margin), p, se, df
+    )
+
+
+def holm(p_values: list[float | None]) -> list[float | None]:
+    """Holm's step-down adjustment. A comparison that couldn't be tested isn't counted."""
+    tested = sorted((p, index) for index, p in enumerate(p_values) if p is not None)
+    adjusted: list[float | None] = [None] * len(p_values)
+    running = 0.0
+    for rank, (p, index) in enumerate(tested):
+        running = max(running, min(1.0, p * (len(tested) - rank)))
+        adjusted[index] = running
+    return adjusted

@@ -1,0 +1,79 @@
+"""Intervals for means and their differences, by the default method or a plain bootstrap."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from evalsite.stats.influence import Influence
+from evalsite.stats.intervals import ALPHA, Interval, Method, two_way_intervals
+from evalsite.stats.ratings import Floats, Ints, Ratings
+
+_DRAWS_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Mean:
+    rows: Ints
+    values: Floats  # one for each of `rows`
+    step: float  # the least by which a value can change
+
+    @property
+    def estimate(self) -> float:
+        return float(self.values.mean())
+
+    def influence(self, ratings: Ratings) -> Influence:
+        count = len(self.values)
+        contributions = (self.values - self.estimate) / count
+        return Influence.of(ratings, self.rows, self.estimate, contributions, self.step / count)
+
+
+# One mean, or the first less the second.
+Contrast = tuple[Mean] | tuple[Mean, Mean]
+
+
+def mean_intervals(
+    ratings: Ratings, contrasts: Sequence[Contrast], method: Method
+) -> list[Interval]:
+    if method.resample != "both":
+        return [_percentile_interval(ratings, contrast, method) for contrast in contrasts]
+    shared = cache(lambda mean: mean.influence(ratings))  # a mean enters many differences
+    influences = (
+        shared(contrast[0]) - shared(contrast[1])
+        if len(contrast) == 2
+        else contrast[0].influence(ratings)
+        for contrast in contrasts
+    )
+    return two_way_intervals(influences, method, ratings.has_raters)
+
+
+def _percentile_interval(ratings: Ratings, contrast: Contrast, method: Method) -> Interval:
+    """Resample items, or judgments, with replacement."""
+    signs = np.array([1.0, -1.0][: len(contrast)])
+    estimate = float(signs @ [mean.estimate for mean in contrast])
+    codes = ratings.item if method.resample == "items" else ratings.judgment
+    size = codes.max() + 1
+    totals = [np.bincount(codes[mean.rows], mean.values, size) for mean in contrast]
+    counts = [np.bincount(codes[mean.rows], minlength=size) for mean in contrast]
+    clusters = np.column_stack([*totals, *counts])[np.any(counts, axis=0)]
+
+    # Clusters with the same totals are interchangeable, so it is enough to draw how many of each
+    # kind a resample holds.
+    kinds, frequency = np.unique(clusters, axis=0, return_counts=True)
+    rng = np.random.default_rng(method.seed)
+    chunk = max(1, _DRAWS_AT_ONCE // len(kinds))
+    sizes = [min(chunk, method.replicates - start) for start in range(0, method.replicates, chunk)]
+    drawn = np.concatenate(
+        [rng.multinomial(len(clusters), frequency / len(clusters), n) @ kinds for n in sizes]
+    )
+    drawn_totals, drawn_counts = np.split(drawn, 2, axis=1)  # [replicates, means]
+    defined = drawn_counts.all(axis=1)
+    replicates = (drawn_totals[defined] / drawn_counts[defined]) @ signs
+
+    low, high = np.quantile(replicates, [ALPHA / 2, 1 - ALPHA / 2]).tolist()
+    if np.isclose(low, high, rtol=0, atol=1e-12):
+        return Interval(estimate, note=f"resampling {method.resample} leaves it unchanged")
+    rarer_side = min(np.sum(replicates <= 1e-12), np.sum(replicates >= -1e-12))
+    p = min(1.0, 2 * (int(rarer_side) + 1) / (len(replicates) + 1))
+    return Interval(estimate, (low, high), p, float(replicates.std()), len(clusters) - 1)

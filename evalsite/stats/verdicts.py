@@ -1,0 +1,37 @@
+"""Each comparison in one plain sentence."""
+
+from evalsite.stats.comparisons import Comparison
+from evalsite.stats.intervals import ALPHA, holm
+
+
+def give_verdicts(family: list[Comparison], interim: bool) -> None:
+    for entry, p_adjusted in zip(family, holm([entry.p for entry in family]), strict=True):
+        entry.p_adjusted = p_adjusted
+        if not interim and p_adjusted is not None and p_adjusted < ALPHA:
+            entry.winner = entry.system_a if entry.difference > 0 else entry.system_b
+        entry.verdict = _sentence(entry, interim)
+
+
+def format_p(p: float) -> str:
+    return "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def _sentence(entry: Comparison, interim: bool) -> str:
+    sign = -1 if entry.difference < 0 else 1
+    ahead, behind = (entry.system_a, entry.system_b)[::sign]
+    size = f"{abs(entry.difference):.2f} points"
+    lead = f"{ahead} is {size} ahead of {behind}"
+    if round(entry.difference, 2) == 0:
+        lead = f"{ahead} and {behind} are level"
+    if entry.ci is None or entry.p_adjusted is None:
+        return f"{lead}, but there is no interval and no verdict: {entry.note}."
+
+    low, high = sorted(sign * bound for bound in entry.ci)
+    interval = f"95% CI {low:.2f} to {high:.2f}"
+    if interim:
+        return f"So far {lead} ({interval}); there is no verdict until collection ends."
+    p = format_p(entry.p_adjusted)
+    evidence = f"{interval}, adjusted p {p if p.startswith('<') else '= ' + p}"
+    if entry.winner:
+        return f"Raters prefer {ahead} to {behind}, by {size} ({evidence})."
+    return f"This study can't tell which is preferred: {lead} ({evidence})."

@@ -1,0 +1,1 @@
+"""Study designs, their tasks, who gets which, and the pages on which raters judge them."""

@@ -1,0 +1,112 @@
+"""Who rates what: lease a slot, and turn an answer into exactly one judgment.
+
+Each function is one short transaction. SQLite runs those one after another. On PostgreSQL a
+rater's requests queue on their participation row, and raters step over each other's locked slots.
+"""
+
+from collections.abc import Mapping
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.utils import timezone
+
+from evalsite.studies.models import Assignment, Judgment, Participation, Slot, Study
+from evalsite.studies.protocol import SCALE_MAX, SCALE_MIN
+
+
+@transaction.atomic
+def current_assignment(participation: Participation) -> Assignment | None:
+    """The task in hand, else a new one. None if there is none for this rater just now."""
+    _take_turn(participation)
+    study = participation.study
+    if study.state != Study.State.OPEN:
+        return None
+    in_hand = participation.assignments.filter(state=Assignment.State.OPEN).first()
+    if in_hand:
+        if slot := _slot_for(in_hand, participation):
+            _lease(slot, participation)
+            return in_hand
+        in_hand.state = Assignment.State.LAPSED
+        in_hand.save(update_fields=["state"])
+
+    if participation.tasks_done >= study.tasks_per_rater or not (slot := _new_slot(participation)):
+        return None
+    _lease(slot, participation)
+    return participation.assignments.create(
+        task=slot.task, item_id=slot.task.item_id, a_first=slot.a_first
+    )
+
+
+@transaction.atomic
+def record_judgment(
+    participation: Participation, assignment: Assignment, as_shown: Mapping[str, int]
+) -> None:
+    """In `as_shown`, higher favours the response shown first. The first answer stands."""
+    _take_turn(participation)
+    unanswered = participation.assignments.exclude(state=Assignment.State.ANSWERED)
+    if not unanswered.filter(pk=assignment.pk).update(state=Assignment.State.ANSWERED):
+        return
+    study = participation.study
+    # Closing fixes the results, so an answer that comes afterwards is kept as surplus.
+    slot = _slot_for(assignment, participation) if study.state == Study.State.OPEN else None
+    if slot:
+        Slot.objects.filter(pk=slot.pk).update(filled=True, holder=participation)
+    ratings = {
+        criterion: rating if assignment.a_first else SCALE_MIN + SCALE_MAX - rating
+        for criterion, rating in as_shown.items()
+    }
+    Judgment.objects.create(study=study, assignment=assignment, slot=slot, ratings=ratings)
+    Participation.objects.filter(pk=participation.pk).update(tasks_done=F("tasks_done") + 1)
+
+
+def work_may_come_free(participation: Participation) -> bool:
+    """Whether tasks that this rater could do are unanswered, though on lease to others."""
+    study = participation.study
+    return (
+        study.state == Study.State.OPEN
+        and participation.tasks_done < study.tasks_per_rater
+        and _on_unseen_tasks(participation).exists()
+    )
+
+
+def is_full(study: Study) -> bool:
+    return not study.slots.filter(filled=False).exists()
+
+
+def _take_turn(participation: Participation) -> None:
+    locked = Participation.objects.select_for_update(no_key=True).filter(pk=participation.pk)
+    participation.tasks_done = locked.values_list("tasks_done", flat=True).get()
+
+
+def _on_unseen_tasks(participation: Participation) -> QuerySet[Slot]:
+    seen = Assignment.objects.filter(participation=participation, task=OuterRef("task"))
+    return Slot.objects.filter(~Exists(seen), study=participation.study, filled=False)
+
+
+def _new_slot(participation: Participation) -> Slot | None:
+    free = (
+        _on_unseen_tasks(participation)
+        .filter(leased_until__lte=timezone.now())
+        .select_related("task")
+        .select_for_update(skip_locked=True, of=["self"])
+        .order_by("position")
+    )
+    seen = Assignment.objects.filter(participation=participation, item=OuterRef("task__item"))
+    return free.filter(~Exists(seen)).first() or free.first()
+
+
+def _slot_for(assignment: Assignment, participation: Participation) -> Slot | None:
+    """The rater's own slot or, if they lost it, a free one of the same task and side."""
+    slots = Slot.objects.filter(task=assignment.task_id, a_first=assignment.a_first, filled=False)
+    return (
+        slots.filter(holder=participation).select_for_update().first()
+        or slots.filter(leased_until__lte=timezone.now())
+        .select_for_update(skip_locked=True)
+        .first()
+    )
+
+
+def _lease(slot: Slot, participation: Participation) -> None:
+    until = timezone.now() + timedelta(minutes=participation.study.lease_minutes)
+    Slot.objects.filter(pk=slot.pk).update(holder=participation, leased_until=until)

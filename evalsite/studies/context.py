@@ -1,0 +1,71 @@
+"""What raters see around the responses. No function here is ever given a response."""
+
+import math
+from collections import Counter
+
+from evalsite.corpora.models import Item
+from evalsite.studies.models import Study, StudyItem
+from generation.corpora.records import Prompt
+from generation.text.documents import anchored_section, parse, sentences
+from generation.text.tokens import tokenize
+
+SNIPPET_CHARACTERS = 620
+TURNS_SHOWN = 6
+
+
+def shown_item(study: Study, item: Item) -> StudyItem:
+    heading, snippet = choose_snippet(item.prompt())
+    turns = item.dialogue.turns
+    start = max(0, item.position - TURNS_SHOWN)
+    # Speakers become numbers, as a name such as "gpt" would say too much. Unnamed ones alternate.
+    names = [turn["speaker"] or i % 2 for i, turn in enumerate(turns[: item.position + 1])][start:]
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names), 1)}
+    return StudyItem(
+        study=study,
+        key=item.key,
+        heading=heading,
+        snippet=snippet,
+        turns=[
+            {"speaker": numbers[name], "text": turn["text"]}
+            for name, turn in zip(names, turns[start : item.position], strict=False)
+        ],
+        earlier_turns=start,
+        next_speaker=numbers[names[-1]] if item.position < len(turns) else None,
+    )
+
+
+def choose_snippet(prompt: Prompt) -> tuple[str, str]:
+    """The title, and the stretch of the anchored section that best matches the latest turns."""
+    lines = parse(prompt.document)
+    title = next((line.text for line in lines if line.tag == "title"), "")
+    if section := anchored_section(lines, prompt.anchor):
+        lines = lines[section.start : section.stop]
+    prose = [line for line in lines if line.tag in ("", "p", "anchor")]
+    parts = [part for line in prose for part in sentences(line.text)]
+    if not parts:
+        return title, ""
+
+    words = [set(tokenize(part)) for part in parts]
+    spread = Counter(word for part in words for word in part)
+    weights: dict[str, float] = {}
+    for age, turn in enumerate(reversed(prompt.history[-3:])):
+        for word in tokenize(turn):
+            if word in spread and word[0].isalnum():
+                weights.setdefault(word, math.log((len(parts) + 1) / spread[word]) / 2**age)
+    scores = [sum(weights[word] for word in sorted(part & weights.keys())) for part in words]
+    return title, _around(parts, scores.index(max(scores)))
+
+
+def _around(parts: list[str], centre: int) -> str:
+    start, stop, length = centre, centre + 1, len(parts[centre])
+    while True:
+        room = SNIPPET_CHARACTERS - length
+        if stop < len(parts) and len(parts[stop]) < room:
+            length, stop = length + len(parts[stop]) + 1, stop + 1
+        elif start and len(parts[start - 1]) < room:
+            length, start = length + len(parts[start - 1]) + 1, start - 1
+        else:
+            break
+    text = " ".join(parts[start:stop])
+    cut = stop < len(parts) or len(text) > SNIPPET_CHARACTERS
+    return ("… " if start else "") + text[:SNIPPET_CHARACTERS] + (" …" if cut else "")

@@ -1,0 +1,71 @@
+"""Get responses from systems, through the workers, and put them into a study."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from django.conf import settings
+from django.db import transaction
+
+from evalsite.corpora.models import Corpus
+from evalsite.studies.filling import fill_tasks
+from evalsite.studies.models import DEFAULT_ITEMS, Study
+from evalsite.studies.study_file import define_study
+from evalsite.systems.models import System
+from evalsite.systems.planning import Plan, Training, plan_generation
+from evalsite.systems.waiting import wait_for
+from generation.catalog import require_model_libraries
+from generation.errors import InputError
+
+
+@dataclass
+class Outcome:
+    plan: Plan
+    study: Study | None
+    warnings: list[str] = field(default_factory=list)
+
+
+def generate(
+    corpus: Corpus, names: Sequence[str], training: Training, items: int | None, slug: str | None
+) -> Outcome:
+    # One transaction: if anything is wrong with the request, no job is queued.
+    with transaction.atomic():
+        study = Study.objects.filter(slug=slug).first() if slug else None
+        wanted = items or (study.items if study else DEFAULT_ITEMS)
+        plan = plan_generation(corpus, names, wanted, training)
+        if plan.jobs and settings.EMBEDDED_BROKER:
+            require_model_libraries()
+        if study:
+            _adopt(study, corpus, items)
+        elif slug:
+            study = _new_draft(slug, corpus, plan)
+
+    wait_for(plan.jobs)
+    for system in plan.systems:
+        system.refresh_from_db()
+    return Outcome(plan, study, fill_tasks(study) + _unused(study, plan.systems) if study else [])
+
+
+def _adopt(study: Study, corpus: Corpus, items: int | None) -> None:
+    if study.corpus != corpus:
+        raise InputError(f'The study "{study}" is on the corpus "{study.corpus}", not "{corpus}".')
+    if items:
+        Study.objects.filter(pk=study.pk, state=Study.State.DRAFT).update(items=items)
+
+
+def _new_draft(slug: str, corpus: Corpus, plan: Plan) -> Study:
+    first, *others = (system.name for system in plan.systems)
+    if not others:
+        raise InputError(f"A new study needs two systems or more, such as {first},human.")
+    pairs = [[first, other] for other in others]
+    definition = {"slug": slug, "corpus": corpus.name, "pairs": pairs, "items": plan.items}
+    return define_study(definition, "--study")[0]
+
+
+def _unused(study: Study, systems: list[System]) -> list[str]:
+    if study.state != Study.State.DRAFT:
+        return [f'"{study}" has been launched, so its tasks stay as they are.']
+    return [
+        f'{system} is in none of the pairs of "{study}". Add it in the admin or the study file.'
+        for system in systems
+        if system.name not in study.system_names
+    ]

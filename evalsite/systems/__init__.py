@@ -1,0 +1,1 @@
+"""Systems, their responses, and the jobs that train and decode them."""

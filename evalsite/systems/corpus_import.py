@@ -1,0 +1,86 @@
+"""A corpus arrives with its first system: the replies that people gave."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.db import transaction
+from tqdm import tqdm
+
+from evalsite.corpora import store
+from evalsite.corpora.models import Corpus, Item
+from evalsite.systems.models import HUMAN, Response, System
+from generation.corpora.formats import read_corpus
+from generation.corpora.records import SPLITS
+from generation.corpora.splits import PreparedCorpus, prepare
+from generation.errors import InputError
+
+
+@dataclass(frozen=True)
+class CorpusSummary:
+    corpus: str
+    created: bool
+    dialogues: dict[str, int]
+    split_by: str
+    documents: int
+    items: int
+    dropped: dict[str, int]
+
+    def __str__(self) -> str:
+        sizes = ", ".join(f"{self.dialogues.get(split, 0):,} {split}" for split in SPLITS)
+        lines = [
+            f"{self.corpus}{'' if self.created else ' (already imported)'}: {sizes} dialogues; "
+            f"{self.documents:,} documents; {self.items:,} test items.",
+            f"Split by {self.split_by}.",
+        ]
+        lines += [f"Kept out: {count:,} {reason}." for reason, count in self.dropped.items()]
+        return "\n".join(lines)
+
+
+def import_corpus_from(
+    name: str,
+    path: Path,
+    corpus_format: str | None = None,
+    encoding: str | None = None,
+    seed: int = 0,
+) -> CorpusSummary:
+    found = read_corpus(path, corpus_format, encoding)
+    with tqdm(found, "Reading", unit=" dialogues", leave=False, disable=None) as counted:
+        prepared = prepare(counted, seed)
+    return import_corpus(name, prepared)
+
+
+@transaction.atomic
+def import_corpus(name: str, prepared: PreparedCorpus, description: str = "") -> CorpusSummary:
+    digest = store.digest_of(prepared.dialogues)
+    corpus = Corpus.objects.filter(name=name).first()
+    created = corpus is None
+    if corpus is None:
+        corpus = store.create_corpus(name, description, digest)
+        _fill(corpus, prepared)
+    elif corpus.digest != digest:
+        raise InputError(f'The corpus "{name}" exists, with other dialogues. Choose another name.')
+    return CorpusSummary(
+        corpus=name,
+        created=created,
+        dialogues=dict(Counter(str(dialogue.split) for dialogue in prepared.dialogues)),
+        split_by=prepared.split_by,
+        documents=corpus.documents.count(),
+        items=corpus.items.count(),
+        dropped=dict(prepared.dropped),
+    )
+
+
+def _fill(corpus: Corpus, prepared: PreparedCorpus) -> None:
+    rows = store.add_dialogues(corpus, prepared.dialogues)
+    by_dialogue = [
+        [Item(key=f"{row.key}:{i}", dialogue=row, position=i) for i in record.reply_positions()]
+        for row, record in zip(rows, prepared.dialogues, strict=True)
+        if record.split == "test"
+    ]
+    human = System.objects.create(corpus=corpus, name=HUMAN, kind=System.Kind.HUMAN)
+    replies = (
+        Response(system=human, item=item, text=item.dialogue.turns[item.position]["text"])
+        for item in store.add_items(corpus, by_dialogue)
+    )
+    Response.objects.bulk_create(replies, store.BATCH_SIZE)

@@ -1,0 +1,90 @@
+"""The life of a job row: announced, claimed, leased, and finished or taken back."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from evalsite.celery import app
+from evalsite.systems.models import Job
+
+RUN_JOB_TASK = "evalsite.run_job"
+MAX_WORKERS_LOST = 3
+
+
+class LeaseLostError(Exception):
+    """The job was deleted, or has gone to another worker."""
+
+
+@dataclass(frozen=True)
+class Claim:
+    """One attempt at a job. Every write names the attempt, so a stale worker changes nothing."""
+
+    job: Job
+
+    def renew(self, **progress: Any) -> None:
+        if not self._row().update(lease_until=_lease_end(), **progress):
+            raise LeaseLostError
+
+    def finish(self) -> None:
+        self._row().update(state=Job.State.DONE, done=F("total"), finished_at=timezone.now())
+
+    def fail(self, cause: str) -> None:
+        self._row().update(state=Job.State.FAILED, error=cause, finished_at=timezone.now())
+
+    def hand_back(self) -> None:
+        self._row().update(state=Job.State.QUEUED, announced_at=None)
+
+    def _row(self) -> QuerySet[Job]:
+        return Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING, attempt=self.job.attempt)
+
+
+def claim_job(job_id: int) -> Claim | None:
+    """None if the job isn't waiting for a worker, as when its message came twice."""
+    job = _ready_jobs().select_related("system__corpus").filter(pk=job_id).first()
+    if job is None:
+        return None
+    unclaimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED, attempt=job.attempt)
+    job.attempt += 1
+    if unclaimed.update(state=Job.State.RUNNING, attempt=job.attempt, lease_until=_lease_end()):
+        return Claim(job)
+    return None
+
+
+def keep_jobs_moving(announce_all: bool = False) -> None:
+    """Take back jobs whose worker died, and wake a worker for each job that is ready.
+
+    Brokers lose messages, so a job that stays queued is announced again after every lease.
+    """
+    now = timezone.now()
+    stale = Job.objects.filter(state=Job.State.RUNNING, lease_until__lt=now)
+    if stale.exists():
+        stale.filter(workers_lost__gte=MAX_WORKERS_LOST - 1).update(
+            state=Job.State.FAILED,
+            error=f"Its worker died {MAX_WORKERS_LOST} times. Is the machine short of memory?",
+            finished_at=now,
+        )
+        stale.update(state=Job.State.QUEUED, workers_lost=F("workers_lost") + 1, announced_at=None)
+
+    due = _ready_jobs()
+    if not announce_all:
+        long_ago = now - timedelta(seconds=settings.JOB_LEASE_SECONDS)
+        due = due.filter(Q(announced_at=None) | Q(announced_at__lt=long_ago))
+    for job_id in list(due.order_by("pk").values_list("pk", flat=True)):
+        app.send_task(RUN_JOB_TASK, [job_id])
+        Job.objects.filter(pk=job_id).update(announced_at=now)
+
+
+def _ready_jobs() -> QuerySet[Job]:
+    """A system's jobs run in the order they were made: training, then decoding."""
+    earlier = Job.objects.filter(
+        system=OuterRef("system"), pk__lt=OuterRef("pk"), state__in=Job.ACTIVE
+    )
+    return Job.objects.filter(~Exists(earlier), state=Job.State.QUEUED)
+
+
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.JOB_LEASE_SECONDS)

@@ -1,0 +1,83 @@
+from pathlib import Path
+
+from django.conf import settings
+from django.db import models
+
+from evalsite.corpora.models import Corpus, Item
+from evalsite.tokens import new_token
+
+HUMAN = "human"
+
+
+class System(models.Model):
+    class Kind(models.TextChoices):
+        TRAINED = "trained"
+        IMPORTED = "imported"
+        HUMAN = "human"
+
+    corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="systems")
+    name = models.CharField(max_length=200)
+    kind = models.CharField(max_length=10, choices=Kind)
+    config = models.JSONField(default=dict, blank=True)
+    record = models.JSONField(default=dict, blank=True, help_text="Set when training ends")
+    run_key = models.CharField(max_length=32, default=new_token)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["corpus", "name"], name="system_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def folder(self) -> Path:
+        return Path(settings.EVALSITE_HOME, "models", self.run_key)
+
+    @property
+    def perplexity(self) -> float | None:
+        best = self.record.get("best")
+        return float(best["perplexity"]) if best else None
+
+
+class Response(models.Model):
+    system = models.ForeignKey(System, models.CASCADE, related_name="responses")
+    item = models.ForeignKey(Item, models.CASCADE, related_name="responses")
+    text = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["system", "item"], name="one_response")]
+
+    def __str__(self) -> str:
+        return self.text[:80]
+
+
+class Job(models.Model):
+    """The truth about a piece of work. A Celery message only tells a worker to look at it."""
+
+    class Kind(models.TextChoices):
+        TRAIN = "train"
+        DECODE = "decode"
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        DONE = "done"
+        FAILED = "failed"
+
+    ACTIVE = (State.QUEUED, State.RUNNING)
+
+    system = models.ForeignKey(System, models.CASCADE, related_name="jobs")
+    kind = models.CharField(max_length=10, choices=Kind)
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
+    total = models.PositiveIntegerField(help_text="Steps to train, or items to answer")
+    done = models.PositiveIntegerField(default=0)
+    loss = models.FloatField(null=True, blank=True)
+    error = models.TextField(blank=True)
+    attempt = models.PositiveIntegerField(default=0)
+    workers_lost = models.PositiveIntegerField(default=0)
+    lease_until = models.DateTimeField(null=True, blank=True)
+    announced_at = models.DateTimeField(null=True, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.system}"

@@ -1,0 +1,56 @@
+"""Start Celery workers: in this process, or as a child on the embedded broker."""
+
+import os
+import socket
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+from django.conf import settings
+from filelock import FileLock
+
+from evalsite.celery import app
+from evalsite.systems.children import child_module
+
+
+def run_worker() -> None:
+    """One job at a time, since each uses all the cores or a whole GPU.
+
+    For that reason too, a second worker on the embedded broker stands by until the first ends.
+    """
+    turn = FileLock(settings.EVALSITE_HOME / "worker.lock", poll_interval=0.5)
+    with turn if settings.EMBEDDED_BROKER else nullcontext():
+        app.worker_main(
+            [
+                "worker",
+                # Unlike the solo pool, it keeps answering the broker during a long job.
+                "--pool=threads",
+                "--concurrency=1",
+                "--loglevel=WARNING",
+                f"--hostname=evalsite-{os.getpid()}@{socket.gethostname()}",
+                "--without-gossip",
+                "--without-mingle",
+                "--without-heartbeat",
+            ]
+        )
+
+
+def worker_log() -> Path:
+    return Path(settings.EVALSITE_HOME, "worker.log")
+
+
+@contextmanager
+def embedded_worker() -> Iterator[subprocess.Popen[bytes] | None]:
+    """None with Redis or RabbitMQ, whose workers are started separately."""
+    if not settings.EMBEDDED_BROKER:
+        yield None
+        return
+    # The broker's tables are made on first use, which two processes must not race for.
+    with FileLock(settings.EVALSITE_HOME / "broker.lock"), app.connection_for_write() as broker:
+        broker.SimpleQueue(settings.CELERY_TASK_DEFAULT_QUEUE).close()
+    with (
+        worker_log().open("ab") as log,
+        child_module("evalsite", "worker", stdout=log, stderr=log) as process,
+    ):
+        yield process

@@ -1,0 +1,154 @@
+"""Tables as people save them, and CSV that a spreadsheet opens as text."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any, Protocol
+
+from generation.errors import InputError
+from generation.files import MAX_FILE_BYTES, json_records, read_text, storable
+
+DELIMITERS = ",\t;|"
+MAX_LINES_ABOVE_HEADER = 50
+
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_OPENS_JSON = re.compile(r"\s*(\[\s*)?\{")
+
+csv.field_size_limit(MAX_FILE_BYTES)
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    place: str
+    cells: dict[str, str]  # by column name
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells.get(column, "")
+
+    def required(self, column: str) -> str:
+        if not self[column]:
+            raise InputError(f'{self.place}: the "{column}" is missing.')
+        return self[column]
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    rows: Iterator[Row]
+
+
+def column_name(heading: str) -> str:
+    """ "System A" and "system-a" are both system_a."""
+    return re.sub(r"[\s_-]+", "_", heading.strip().strip('"').lower())
+
+
+def read_table(
+    path: Path, is_header: Callable[[set[str]], bool], wanted: str, encoding: str | None = None
+) -> Table:
+    """CSV with any common separator, or JSON records. `wanted` describes the header for errors."""
+    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".numbers"):
+        raise InputError(f"{path}: save this spreadsheet as CSV first.")
+    text = read_text(path, encoding)
+    if _OPENS_JSON.match(text):
+        rows = [_json_row(place, record) for place, record in json_records(text, str(path))]
+        columns = list(dict.fromkeys(column for row in rows for column in row.cells))
+        if is_header(set(columns)):
+            return Table(columns, iter(rows))
+        raise InputError(f"{path}: expected {wanted}; found {', '.join(columns)[:300]}.")
+
+    lines = io.StringIO(text)
+    for number, line in enumerate(islice(lines, MAX_LINES_ABOVE_HEADER), 1):
+        for delimiter in DELIMITERS:
+            columns = [column_name(cell) for cell in next(csv.reader([line], delimiter=delimiter))]
+            if is_header(set(columns)):
+                if repeated := {c for c in columns if c and columns.count(c) > 1}:
+                    raise InputError(f'{path}, line {number}: two columns are "{min(repeated)}".')
+                body = _Body(str(path), lines.read(), number, delimiter, columns)
+                return Table(columns, body.rows())
+    first_line = text.strip().partition("\n")[0][:300]
+    found = f'it starts "{first_line}"' if first_line else "it is empty"
+    raise InputError(f"{path}: found no header with {wanted}; {found}.")
+
+
+def _json_row(place: str, record: dict[str, Any]) -> Row:
+    def cell(value: Any) -> str:
+        return value if isinstance(value, str) else "" if value is None else json.dumps(value)
+
+    return Row(place, {column_name(k): storable(cell(v)).strip() for k, v in record.items()})
+
+
+@dataclass(frozen=True)
+class _Body:
+    name: str
+    text: str
+    header_line: int
+    delimiter: str
+    columns: list[str]
+
+    def rows(self) -> Iterator[Row]:
+        for line, raw in self._records(self._quoting()):
+            cells = [_unguarded(storable(cell).strip()) for cell in raw]
+            if not any(cells) or self._repeats_header(cells):
+                continue
+            place = f"{self.name}, line {line}"
+            if any(cells[len(self.columns) :]):
+                raise InputError(
+                    f"{place}: {len(cells)} cells under {len(self.columns)} columns. "
+                    f"Text that holds {self.delimiter!r} must be in double quotes."
+                )
+            yield Row(place, dict(zip(self.columns, cells, strict=False)))
+
+    def _repeats_header(self, cells: list[str]) -> bool:
+        return all(column_name(c) == name for c, name in zip(cells, self.columns, strict=False))
+
+    def _quoting(self) -> bool:
+        """Spreadsheets quote their tab-separated files, but scripts write a quote as text."""
+        if self.delimiter == "\t":
+            try:
+                all(self._records(quoted=True))
+            except InputError:
+                return False
+        return True
+
+    def _records(self, quoted: bool) -> Iterator[tuple[int, list[str]]]:
+        reader = csv.reader(
+            io.StringIO(self.text),
+            delimiter=self.delimiter,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
+        line = self.header_line + 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = self.header_line + reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{self.name}, line {line}: a double quote is out of place ({error}). "
+                'Inside a quoted cell, write it twice: "".'
+            ) from error
+
+
+class Writable(Protocol):
+    def write(self, text: str, /) -> object: ...
+
+
+def write_csv(file: Writable, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(map(_guarded, header))
+    writer.writerows(map(_guarded, row) for row in rows)
+
+
+def _guarded(cell: object) -> object:
+    """An apostrophe keeps a spreadsheet from running text as a formula. Reading removes it."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell

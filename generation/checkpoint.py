@@ -1,0 +1,82 @@
+"""A run's whole state in one safetensors file, which holds no code and is replaced atomically."""
+
+import json
+import os
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor
+
+from generation.config import Config
+from generation.errors import InputError
+from generation.text.vocabulary import Vocabulary
+
+FORMAT_VERSION = 1
+FILE_NAME = "checkpoint.safetensors"
+
+_GROUPS = ("weights", "best_weights", "optimizer")
+
+
+@dataclass
+class Checkpoint:
+    config: Config
+    vocabulary: Vocabulary
+    data_digest: str
+    step: int = 0
+    seconds: float = 0.0
+    validations: list[dict[str, float]] = field(default_factory=list)  # step, perplexity
+    weights: dict[str, Tensor] = field(default_factory=dict)
+    best_weights: dict[str, Tensor] = field(default_factory=dict)  # what decoding uses
+    optimizer: dict[str, Tensor] = field(default_factory=dict)  # "<parameter index>.<name>"
+
+    def best_validation(self) -> dict[str, float] | None:
+        return min(self.validations, key=lambda entry: entry["perplexity"], default=None)
+
+
+def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
+    tensors = {
+        f"{group}/{name}": tensor.detach().to("cpu", copy=True).contiguous()
+        for group in _GROUPS
+        for name, tensor in getattr(checkpoint, group).items()
+    }
+    run = {
+        "config": asdict(checkpoint.config),
+        "vocabulary": checkpoint.vocabulary.tokens,
+        "data_digest": checkpoint.data_digest,
+        "step": checkpoint.step,
+        "seconds": checkpoint.seconds,
+        "validations": checkpoint.validations,
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    temporary = folder / f"{FILE_NAME}.{os.getpid()}.tmp"
+    try:
+        with temporary.open("wb") as file:
+            file.write(
+                save(tensors, {"format_version": str(FORMAT_VERSION), "run": json.dumps(run)})
+            )
+            file.flush()
+            os.fsync(file.fileno())
+        temporary.replace(folder / FILE_NAME)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def load_checkpoint(folder: Path) -> Checkpoint:
+    path = folder / FILE_NAME
+    groups: dict[str, Any] = {group: {} for group in _GROUPS}
+    try:
+        with safe_open(path, framework="pt") as file:
+            metadata = file.metadata() or {}
+            if metadata.get("format_version") != str(FORMAT_VERSION):
+                raise InputError(f"{path}: not an Evalsite checkpoint of version {FORMAT_VERSION}.")
+            for key in file.keys():  # noqa: SIM118 (not a dict)
+                group, name = key.split("/", 1)
+                groups[group][name] = file.get_tensor(key)
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"{path}: the checkpoint can't be read ({error}).") from error
+    run = json.loads(metadata["run"])
+    run.update(config=Config(**run["config"]), vocabulary=Vocabulary(run["vocabulary"]))
+    return Checkpoint(**run, **groups)

@@ -1,0 +1,2 @@
+class InputError(Exception):
+    """Something the user gave us is wrong. The message names the place and cause, for display."""

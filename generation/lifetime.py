@@ -1,0 +1,18 @@
+import os
+import threading
+from collections.abc import Callable
+
+
+def when_parent_exits(action: Callable[[], object]) -> None:
+    """Call `action` once standard input closes.
+
+    The parent holds the other end of that pipe, and the system closes it however the parent ends,
+    SIGKILL included.
+    """
+
+    def watch() -> None:
+        while os.read(0, 1024):
+            pass
+        action()
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,51 @@
+from abc import ABC, abstractmethod
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from generation.batches import Batch
+from generation.config import Config
+from generation.models.layers import SequenceDropout, optional_norm
+from generation.text.vocabulary import BOS, PAD
+
+# Whatever a decoder carries from step to step. Every tensor has the batch as its first axis.
+State = tuple[Tensor, ...]
+
+
+class ResponseModel(nn.Module, ABC):
+    """What the training and decoding loops need of a network."""
+
+    def __init__(self, config: Config, vocabulary_size: int) -> None:
+        super().__init__()
+        self.dropout = SequenceDropout(config.dropout)
+        self.embedding = nn.Embedding(vocabulary_size, config.embedding_width, PAD)
+        own_width = config.decoder_embedding_width
+        self.decoder_embedding = (
+            nn.Embedding(vocabulary_size, own_width, PAD) if own_width else None
+        )
+        self.decoder_input_width = own_width or config.embedding_width
+        self.output_norm = optional_norm(config.decoder_width, config.reading_aids)
+        self.output = nn.Linear(config.decoder_width, vocabulary_size)
+
+    @abstractmethod
+    def encode(self, batch: Batch) -> State:
+        """The decoder's first state."""
+
+    @abstractmethod
+    def advance(self, inputs: Tensor, state: State) -> tuple[Tensor, State]:
+        """Embedded tokens [batch, steps, input] -> features [batch, steps, decoder], next state."""
+
+    def decode(self, previous: Tensor, state: State) -> tuple[Tensor, State]:
+        embedding = self.embedding if self.decoder_embedding is None else self.decoder_embedding
+        features, state = self.advance(self.dropout(embedding(previous)), state)
+        return self.dropout(self.output_norm(features)), state
+
+    def forward(self, batch: Batch) -> Tensor:
+        """Each response's negative log-likelihood, [batch]."""
+        targets = batch.response
+        previous = F.pad(targets[:, :-1], (1, 0), value=BOS)
+        features, _ = self.decode(previous, self.encode(batch))
+        real = targets != PAD
+        losses = F.cross_entropy(self.output(features[real]), targets[real], reduction="none")
+        return torch.zeros_like(targets, dtype=losses.dtype).masked_scatter(real, losses).sum(1)

@@ -1,0 +1,1 @@
+"""Tokens, vocabularies and documents. Nothing here needs torch."""

@@ -1,0 +1,71 @@
+"""Documents, plain or tagged as in the first paper, and the part of one that a model reads."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from generation.text.tokens import tokenize
+
+LINE_TOKENS = 100
+LEAD_LINES = 2
+
+_TAG_NAMES = "title|anchor|p|h[1-6]"
+_TAG = re.compile(rf"</?(?:{_TAG_NAMES})>")
+_OPENING_TAG = re.compile(rf"\s*<({_TAG_NAMES})>")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DMSJ]r\.)(?<!\bMrs\.)\s+|(?<=\u3002)|\n"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    tag: str  # empty in a plain document
+    text: str  # without tags
+    source: str
+
+
+def tagged(tag: str, text: str) -> str:
+    return f"<{tag}> {' '.join(text.split())} </{tag}>"
+
+
+def sentences(text: str) -> list[str]:
+    return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
+
+
+@lru_cache(maxsize=256)
+def parse(document: str) -> tuple[Line, ...]:
+    """A document is tagged if a line opens with a tag and some line closes one."""
+    sources = [line for line in document.split("\n") if line.strip()]
+    openings = [_OPENING_TAG.match(line) for line in sources]
+    if not any(openings) or "</" not in document:
+        return tuple(Line("", line.strip(), line) for line in sources)
+    # Untagged lines of a web page are its menus and footers.
+    return tuple(
+        Line(opening[1] if opening else "p", " ".join(_TAG.sub(" ", line).split()), line)
+        for line, opening in zip(sources, openings, strict=True)
+        if _TAG.search(line)
+    )
+
+
+def anchored_section(lines: tuple[Line, ...], anchor: str) -> range | None:
+    """From the line that is `anchor`, or holds an <anchor> tag, to the next line of its kind."""
+    for start, line in enumerate(lines):
+        if line.tag and (line.text == anchor if anchor else "<anchor>" in line.source):
+            later = range(start + 1, len(lines))
+            return range(start, next((i for i in later if lines[i].tag == line.tag), len(lines)))
+    return None
+
+
+def tokens_to_read(document: str, anchor: str, limit: int) -> list[str]:
+    lines = parse(document)
+    if section := anchored_section(lines, anchor):
+        lines = lines[: min(LEAD_LINES, section.start)] + lines[section.start : section.stop]
+    tokens: list[str] = []
+    for line in lines:
+        if line.tag:
+            tokens += tokenize(_TAG.sub(r" \g<0> ", line.source))[:LINE_TOKENS]
+        else:
+            tokens += tokenize(line.source)
+        if len(tokens) >= limit:
+            break
+    return tokens[:limit]

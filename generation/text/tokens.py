@@ -1,0 +1,48 @@
+"""Lower-case tokens, and the one written form that they turn back into."""
+
+import re
+from collections.abc import Sequence
+
+_WORD_PART = r"""[^\s.,!?;:"'()]+"""
+_TOKEN = re.compile(
+    rf"""
+      [:;]-?[()dp](?!\w)                                        # :) ;-p
+    | \.{{2,}}
+    | {_WORD_PART}(?:(?:[.:']|(?<=\d),(?=\d)){_WORD_PART})*     # don't 7.7/10 1,000
+    | \S
+    """,
+    re.VERBOSE,
+)
+_PLAIN_PUNCTUATION = str.maketrans(
+    {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2026": "..."}
+)
+_SPLIT_CLITIC = re.compile(r"(?<=\w) (?=(?:n't|'(?:s|m|d|re|ve|ll))(?![\w']))")
+_JOINS_LEFT = frozenset([*".,!?;:)", "..."])
+_QUOTES = "\"'"
+
+
+def tokenize(text: str) -> list[str]:
+    text = _SPLIT_CLITIC.sub("", text.lower().translate(_PLAIN_PUNCTUATION))
+    return ["..." if token.startswith("..") else token for token in _TOKEN.findall(text)]
+
+
+def detokenize(tokens: Sequence[str]) -> str:
+    last_seen = {token: index for index, token in enumerate(tokens) if token in _QUOTES}
+    open_quotes: set[str] = set()
+    pieces: list[str] = []
+    joins_right = True
+    for index, token in enumerate(tokens):
+        is_quote = token in last_seen
+        # A quote mark with no partner is an apostrophe, as in "the kids' film".
+        opens = is_quote and token not in open_quotes and index < last_seen[token]
+        if is_quote:
+            open_quotes = open_quotes | {token} if opens else open_quotes - {token}
+        joins_left = token in _JOINS_LEFT or (is_quote and not opens)
+        pieces.append(token if joins_left or joins_right else " " + token)
+        joins_right = opens or token == "("
+    return "".join(pieces)
+
+
+def normalise(text: str) -> str:
+    """Any reply as our models would have written it, so that style gives no author away."""
+    return detokenize(tokenize(text))
