@@ -1,0 +1,124 @@
+import csv
+import io
+
+import pytest
+from django.contrib.auth.models import User
+
+from evalsite.studies.models import Study
+from evalsite.studies.study_file import define_study
+from tests.support.raters import ClientRater, answers, prefers_good
+from tests.support.studies import (
+    add_outputs,
+    command,
+    command_json,
+    definition,
+    expire_leases,
+    launched_study,
+)
+
+pytestmark = pytest.mark.django_db
+
+STAFF_PAGES = ["/", "/studies/trial/", "/studies/trial/judgments.csv"]
+STAFF_ACTIONS = ["/studies/trial/launch/", "/studies/trial/close/"]
+
+
+def export(*options):
+    return list(csv.DictReader(io.StringIO(command("export_study", "trial", *options))))
+
+
+@pytest.mark.parametrize("pair", [["kestrel", "osprey"], ["osprey", "kestrel"]])
+def test_the_preferred_system_wins_from_either_side(pair):
+    study = launched_study(items=6, pairs=[pair])
+    for name in "abcd":
+        ClientRater(study, name).finish()
+    report = command_json("analyze", "trial")
+    assert (report["judgments"], report["raters"], report["items"]) == (24, 4, 6)
+    for entry in report["comparisons"] + report["overall"]["comparisons"]:
+        assert [entry["system_a"], entry["system_b"]] == pair
+        assert entry["winner"] == "kestrel"
+        assert entry["difference"] == (2 if pair[0] == "kestrel" else -2)
+    assert {row["shown_first"] for row in export()} == set(pair)
+    assert "Raters prefer kestrel to osprey" in command("analyze", "trial")
+
+
+def test_raters_who_always_pick_the_first_reply_make_nobody_win():
+    study = launched_study(items=6)
+    for name in "abcd":
+        ClientRater(study, name).finish(lambda page: answers(page, 5))
+    (entry,) = command_json("analyze", "trial")["overall"]["comparisons"]
+    assert (entry["difference"], entry["winner"]) == (0, None)
+
+
+def test_surplus_is_left_out_unless_asked_for_and_ids_are_pseudonyms():
+    study = launched_study(items=1, judgments_per_task=1)
+    slow = ClientRater(study, "=slow")
+    expire_leases()
+    ClientRater(study, "quick").finish()
+    slow.load(prefers_good(slow.page))
+
+    assert command_json("analyze", "trial")["judgments"] == 1
+    assert [(row["criterion"], row["rating"]) for row in export()] == [
+        ("Relevance", "5"),
+        ("Informativeness", "5"),
+    ]
+    assert "quick" not in command("export_study", "trial")
+    everything = {(row["rater"], row["status"]) for row in export("--all", "--rater-ids")}
+    assert everything == {("quick", "counted"), ("'=slow", "surplus")}
+
+
+def test_a_verdict_waits_until_the_study_is_closed(admin_client):
+    study = launched_study(items=6)
+    assert b"no ratings yet" in admin_client.get("/studies/trial/").content
+    for name in "abc":
+        ClientRater(study, name).finish()
+    assert b"estimates are interim" in admin_client.get("/studies/trial/").content
+    page = admin_client.post("/studies/trial/close/", follow=True).content
+    assert b"Raters prefer kestrel to osprey" in page
+
+
+def test_system_names_stay_text_in_the_page_and_chart(admin_client):
+    name = "<img src=x> $a^$"
+    add_outputs(2, **{name: "Poor"})
+    study, _ = define_study(definition(pairs=[["kestrel", name]]), "test", launch=True)
+    ClientRater(study, "r").finish()
+    page = admin_client.get("/studies/trial/").content.decode()
+    assert "<img src=x>" not in page
+    assert "&lt;img src=x&gt; $a^$</text>" in page
+
+
+def test_results_need_a_staff_account_with_permission(client, admin_client):
+    launched_study()
+    for path in STAFF_PAGES + STAFF_ACTIONS:
+        assert client.post(path).url.startswith("/admin/login/")
+    client.force_login(User.objects.create_user("helper", is_staff=True))
+    for path in STAFF_PAGES + STAFF_ACTIONS:
+        assert client.post(path).status_code == 403
+    for path in STAFF_PAGES:
+        assert admin_client.get(path).status_code == 200
+    assert Study.objects.get().state == "open"
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        "corpora/corpus",
+        "systems/system",
+        "systems/response",
+        "raters/pool",
+        "studies/study",
+        "studies/participation",
+    ],
+)
+def test_admin_pages_open(admin_client, model):
+    ClientRater(launched_study(), "r").finish()
+    listing = admin_client.get(f"/admin/{model}/")
+    first = listing.context["cl"].result_list[0]
+    assert admin_client.get(f"/admin/{model}/{first.pk}/change/").status_code == 200
+
+
+def test_the_admin_changes_only_the_caps_of_a_launched_study(admin_client):
+    study = launched_study()
+    fields = {"tasks_per_rater": 7, "lease_minutes": 5, "pairs": "osprey vs merlin", "items": 1}
+    assert admin_client.post(f"/admin/studies/study/{study.pk}/change/", fields).status_code == 302
+    study.refresh_from_db()
+    assert (study.tasks_per_rater, study.items, study.pairs) == (7, 4, [["kestrel", "osprey"]])

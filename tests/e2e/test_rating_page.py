@@ -1,0 +1,87 @@
+"""Simulated raters in a real browser."""
+
+import pytest
+
+from tests.support.browsing import LAPTOP, press_keys, replies, sign_in, start_rating
+from tests.support.site import Site, output_rows
+
+MARKUP = "<script>document.title = 'Ran'</script><b>Bold</b> &amp; <img src=x>"
+SENTENCE = "This is a fairly ordinary sentence about a film that we both saw last week. "
+
+
+@pytest.fixture(scope="module")
+def shared_site(tmp_path_factory):
+    with Site(tmp_path_factory.mktemp("site")) as site:
+        usual = {"context": "\n".join([SENTENCE] * 8), "document": SENTENCE * 30}
+        rows = [row | usual for row in output_rows(3)]
+        rows += [row | {"system": "marked", "response": MARKUP} for row in rows[::2]]
+        rows += [row | {"system": s, "response": SENTENCE * 2} for row in rows[:6:2] for s in "xy"]
+        site.import_outputs(rows)
+        site.add_admin()
+        site.url = site.serve()
+        yield site
+
+
+def open_study(site, browser, slug, pairs=(("kestrel", "osprey"),), **options):
+    path = site.launch(slug=slug, pairs=pairs)
+    return start_rating(browser, f"{site.url}{path}?rater=r", **options)
+
+
+def ratings_as_shown(site, slug):
+    return [
+        int(row["rating"]) if row["shown_first"] == row["system_a"] else 6 - int(row["rating"])
+        for row in site.rows("export_study", slug)
+    ]
+
+
+def test_keys_alone_complete_a_study(shared_site, browser):
+    page = open_study(shared_site, browser, "keys")
+    page.keyboard.press("Enter")  # nothing is answered yet
+    press_keys(page, 5, 2)
+    press_keys(page, 1, "Backspace", 4, 9, 3)
+    press_keys(page, 1, 5, 1)
+    assert page.locator("#completion-code").inner_text().startswith("C")
+    assert ratings_as_shown(shared_site, "keys") == [5, 2, 4, 3, 1, 1]
+
+
+def test_a_phone_without_javascript_works(shared_site, browser):
+    phone = {"viewport": {"width": 360, "height": 740}, "java_script_enabled": False}
+    page = open_study(shared_site, browser, "phone", **phone)
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    page.get_by_role("group", name="more relevant").get_by_label("Strongly agree").check()
+    page.get_by_role("group", name="more informative").get_by_label("Neutral").check()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Submit").click()
+    assert "Task 2 of 3" in page.inner_text("header")
+    assert ratings_as_shown(shared_site, "phone") == [5, 3]
+
+
+def test_a_usual_task_fits_a_laptop_screen(shared_site, browser):
+    page = open_study(shared_site, browser, "laptop", [["x", "y"]])
+    assert page.evaluate("document.documentElement.scrollHeight") <= LAPTOP["height"]
+    for panel in (".passage", ".turns"):
+        assert page.locator(panel).evaluate("panel => panel.scrollHeight <= panel.clientHeight")
+
+
+def test_markup_in_a_response_shows_as_text(shared_site, browser):
+    page = open_study(shared_site, browser, "markup", [["kestrel", "marked"]])
+    assert MARKUP in replies(page)
+    assert page.locator(".reply b, .reply img, .reply script").count() == 0
+    assert page.title() != "Ran"
+
+
+def test_a_study_made_and_launched_in_the_admin_takes_raters(shared_site, browser):
+    page = sign_in(browser, shared_site.url)
+    page.get_by_role("link", name="New study").click()
+    page.get_by_label("Slug").fill("by-hand")
+    page.locator("#id_corpus").select_option("ready")
+    page.get_by_label("Pairs").fill("kestrel vs nobody")
+    page.get_by_role("button", name="Save", exact=True).click()
+    assert 'No system is called "nobody"' in page.inner_text(".errorlist")
+    page.get_by_label("Pairs").fill("kestrel vs osprey\nkestrel vs marked")
+    page.get_by_role("button", name="Save", exact=True).click()
+    page.get_by_role("link", name="Review and launch").click()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Launch").click()
+    rater = start_rating(browser, page.inner_text(".link dd"))
+    assert "Task 1 of 6" in rater.inner_text("header")

@@ -1,0 +1,121 @@
+import re
+
+import pytest
+
+from evalsite.raters.models import Rater
+from evalsite.studies.launch import close_study
+from evalsite.studies.models import Judgment
+from evalsite.studies.study_file import define_study
+from tests.support.raters import ClientRater, answers, hidden_fields, is_task, replies_on
+from tests.support.studies import add_outputs, definition, expire_leases, launched_study
+
+pytestmark = pytest.mark.django_db
+
+
+def test_from_consent_to_completion_code_no_page_names_a_system():
+    study = launched_study(items=2)
+    rater = ClientRater(study, "r", consent=False)
+    assert "Your consent" in rater.page
+    assert not Rater.objects.exists()
+    seen = [rater.url, rater.page, rater.load(hidden_fields(rater.page))]
+    for number in (1, 2):
+        assert f"Task {number} of 2" in rater.page
+        seen += [rater.load(answers(rater.page, 3)), rater.url]
+    assert study.participations.get().own_code in rater.page
+    assert not re.search("kestrel|osprey|trial|item-", " ".join(seen))
+
+
+def test_a_reload_shows_the_same_task_and_sides_even_after_the_lease():
+    rater = ClientRater(launched_study(items=20), "r")
+    shown = replies_on(rater.page)
+    assert replies_on(rater.load()) == shown
+    expire_leases()
+    assert replies_on(rater.load()) == shown
+
+
+def test_a_second_submission_changes_nothing():
+    rater = ClientRater(launched_study(), "r")
+    page = rater.page
+    rater.load(answers(page, 3))
+    assert "Task 2 of 4" in rater.load(answers(page, 5))
+    assert Judgment.objects.get().ratings == {"Relevance": 3, "Informativeness": 3}
+
+
+@pytest.mark.parametrize("second", ["", "0", "6", "two"])
+def test_an_incomplete_answer_is_asked_for_again_with_the_rest_kept(second):
+    rater = ClientRater(launched_study(), "r")
+    rater.load(answers(rater.page, 4) | {"q2": second})
+    assert "Please answer every question" in rater.page
+    assert re.findall(r'name="(q\d)" value="(\d)" required checked', rater.page) == [("q1", "4")]
+    assert not Judgment.objects.exists()
+
+
+@pytest.mark.parametrize("rater_id", ["r", ""])
+def test_consenting_twice_or_rejoining_makes_one_rater(rater_id):
+    study = launched_study()
+    rater = ClientRater(study, rater_id, consent=False)
+    link, consent = rater.url, hidden_fields(rater.page)
+    for fields in (consent, consent, None):
+        assert is_task(rater.load(fields, link))
+    assert Rater.objects.count() == study.participations.count() == 1
+
+
+def test_knowing_an_id_or_address_does_not_give_a_raters_work():
+    study = launched_study()
+    owner, other = ClientRater(study, "r"), ClientRater(study, "other")
+    assert ClientRater(study, "r").response.status_code == 403
+    own_url, stolen = (
+        other.url,
+        answers(other.page, 5) | {"task": hidden_fields(owner.page)["task"]},
+    )
+    for url, status in ((owner.url, 403), (own_url, 404)):
+        other.load(stolen, url)
+        assert other.response.status_code == status
+    assert not Judgment.objects.exists()
+
+
+def test_the_personal_link_resumes_on_another_device():
+    study = launched_study()
+    laptop, phone = ClientRater(study, "r"), ClientRater(study, "r")
+    link = re.search(r"http://testserver(/resume/\w+/)", laptop.page)[1]
+    assert replies_on(phone.load(url=link)) == replies_on(laptop.page)
+
+
+def test_two_people_can_share_a_browser():
+    study = launched_study()
+    browser = ClientRater(study, "first")
+    first_url, first_page = browser.url, browser.page
+    browser.load(url=f"{study.join_path}?rater=second")
+    browser.load(hidden_fields(browser.page))
+    browser.load(answers(first_page, 3), first_url)
+    assert Judgment.objects.get().assignment.participation.rater.external_id == "first"
+
+
+def test_studies_have_their_own_pools_unless_they_name_one():
+    first = launched_study(slug="first")
+    ClientRater(first, "r")
+    assert is_task(ClientRater(launched_study(slug="second"), "r").page)
+    assert ClientRater(launched_study(slug="third", pool="first"), "r").response.status_code == 403
+
+
+@pytest.mark.parametrize("rater_id", ["{{%PROLIFIC_PID%}}", "a\x00b", "x" * 101])
+def test_a_placeholder_is_no_id(rater_id):
+    assert ClientRater(launched_study(), rater_id).response.status_code == 400
+
+
+def test_leased_full_closed_and_unlaunched_are_different_pages():
+    add_outputs(1)
+    draft, _ = define_study(definition(slug="draft"), "test")
+    assert "hasn't started" in ClientRater(draft, "r").page
+
+    study = launched_study(items=1, judgments_per_task=1)
+    ClientRater(study, "leaves")
+    waiting = ClientRater(study, "waits")
+    assert "No task is free just now" in waiting.page
+    expire_leases()
+    waiting.load()
+    assert "All done" in waiting.finish().page
+    assert "This study is full" in ClientRater(study, "late").page
+    close_study(study)
+    assert "This study has ended" in ClientRater(study, "later").page
+    assert "completion code" in waiting.load()

@@ -1,0 +1,35 @@
+from tests.support.site import PASSWORD
+
+LAPTOP = {"width": 1366, "height": 657}  # what a browser leaves of a 1366x768 screen
+
+
+def new_page(browser, **options):
+    return browser.new_context(**{"viewport": LAPTOP} | options).new_page()
+
+
+def start_rating(browser, url, **options):
+    page = new_page(browser, **options)
+    page.goto(url)
+    with page.expect_navigation():
+        page.get_by_role("button", name="I agree").click()
+    return page
+
+
+def press_keys(page, *keys):
+    with page.expect_navigation():
+        for key in (*keys, "Enter"):
+            page.keyboard.press(str(key))
+
+
+def replies(page):
+    return page.locator(".reply .text").all_inner_texts()
+
+
+def sign_in(browser, url, username="admin", password=PASSWORD):
+    page = new_page(browser)
+    page.goto(url)
+    page.get_by_label("Username").fill(username)
+    page.locator("input[name=password]").fill(password)
+    with page.expect_navigation():
+        page.get_by_role("button", name="Log in").click()
+    return page

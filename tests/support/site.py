@@ -1,0 +1,124 @@
+"""A whole site as a user runs it: commands and servers are processes, on a home of their own."""
+
+import csv
+import io
+import json
+import os
+import re
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+
+from generation.corpora import jsonl, sample
+
+ROOT = Path(__file__).parent.parent.parent
+PASSWORD = "correct horse battery"
+
+
+def wait_until(condition, seconds=90):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "timed out"
+        time.sleep(0.1)
+    return result
+
+
+class Site:
+    def __init__(self, folder, program=(sys.executable, str(ROOT / "manage.py"))):
+        self.folder, self.home, self.program = folder, folder / "home", program
+        self.env = {**os.environ, "EVALSITE_HOME": str(self.home)}
+        self.env.pop("PYTHONPATH", None)
+        self.processes = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for process in self.processes:
+            process.terminate()
+        for process in self.processes:
+            process.wait(30)
+
+    def run(self, *arguments, ok=True):
+        result = subprocess.run(
+            [*self.program, *map(str, arguments)],
+            cwd=self.folder,
+            env=self.env,
+            capture_output=True,
+            text=True,
+            timeout=600,
+        )
+        assert (result.returncode == 0) == ok, result.stdout + result.stderr
+        assert "Traceback" not in result.stderr, result.stderr
+        return result
+
+    def json(self, *arguments):
+        return json.loads(self.run(*arguments, "--json").stdout)
+
+    def rows(self, *arguments):
+        return list(csv.DictReader(io.StringIO(self.run(*arguments).stdout)))
+
+    def start(self, *arguments):
+        log = self.folder / f"process-{len(self.processes)}.log"
+        with log.open("w") as file:
+            process = subprocess.Popen(
+                [*self.program, *map(str, arguments)],
+                cwd=self.folder,
+                env=self.env,
+                stdout=file,
+                stderr=file,
+            )
+        process.log = log
+        self.processes.append(process)
+        return process
+
+    def output_matching(self, process, pattern, seconds=90):
+        def found():
+            assert process.poll() is None, process.log.read_text()
+            return re.search(pattern, process.log.read_text(), re.DOTALL)
+
+        return wait_until(found, seconds)
+
+    def serve(self, *arguments):
+        process = self.start("serve", "--bind", "127.0.0.1:0", *arguments)
+        return self.output_matching(process, r"Serving at (http\S+)/ ")[1]
+
+    def query(self, sql):
+        with closing(sqlite3.connect(self.home / "evalsite.sqlite3", timeout=30)) as database:
+            return database.execute(sql).fetchall()
+
+    def write(self, name, text):
+        (self.folder / name).write_text(text, encoding="utf-8")
+        return name
+
+    def add_admin(self):
+        self.env["DJANGO_SUPERUSER_PASSWORD"] = PASSWORD
+        self.run("createsuperuser", "--no-input", "--username=admin", "--email=a@example.org")
+
+    def import_sample(self, dialogues=60):
+        text = "".join(map(jsonl.as_line, sample.generate(dialogues)))
+        self.run("import_corpus", "towns", self.write("towns.jsonl", text))
+
+    def import_outputs(self, rows):
+        with (self.folder / "outputs.csv").open("w", encoding="utf-8", newline="") as file:
+            writer = csv.DictWriter(file, rows[0])
+            writer.writeheader()
+            writer.writerows(rows)
+        self.run("import_outputs", "ready", "outputs.csv")
+
+    def launch(self, **keys):
+        keys = {"slug": "trial", "corpus": "ready", "pairs": [["kestrel", "osprey"]]} | keys
+        toml = "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+        return self.json("create_study", self.write("study.toml", toml), "--launch")["join_path"]
+
+
+def output_rows(items):
+    """Kestrel's replies are the ones that start with "Good"."""
+    return [
+        {"item": f"item-{i}", "system": system, "response": f"{word} reply {i}.", "context": "Hi?"}
+        for i in range(items)
+        for system, word in (("kestrel", "Good"), ("osprey", "Poor"))
+    ]

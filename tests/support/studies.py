@@ -1,0 +1,51 @@
+"""Studies made in the test's own process and database."""
+
+import io
+import json
+from datetime import timedelta
+
+from django.core.management import call_command
+from django.utils import timezone
+
+from evalsite.studies.models import Slot
+from evalsite.studies.study_file import define_study
+from evalsite.systems.outputs import import_outputs
+from evalsite.systems.outputs_file import Outputs
+
+WORDS = {"kestrel": "Good", "osprey": "Poor", "merlin": "Fair"}
+
+
+def add_outputs(items=4, replace=False, **texts):
+    """`kestrel="Yes {}"` sets that system's replies, by item number."""
+    texts = {system: word + " reply {}." for system, word in WORDS.items()} | texts
+    keys = [f"item-{i}" for i in range(items)]
+    outputs = Outputs(
+        has_contexts=True,
+        responses={(k, s): t.format(i) for i, k in enumerate(keys) for s, t in texts.items()},
+        contexts=dict.fromkeys(keys, "Hello.\nSeen any films?"),
+        places=dict.fromkeys(keys, "test"),
+    )
+    import_outputs("ready", outputs, replace)
+
+
+def definition(**keys):
+    return {"slug": "trial", "corpus": "ready", "pairs": [["kestrel", "osprey"]]} | keys
+
+
+def launched_study(items=4, **keys):
+    add_outputs(items)
+    return define_study(definition(items=items, **keys), "test", launch=True)[0]
+
+
+def expire_leases():
+    Slot.objects.update(leased_until=timezone.now() - timedelta(seconds=1))
+
+
+def command(*arguments):
+    output = io.StringIO()
+    call_command(*map(str, arguments), stdout=output, stderr=io.StringIO())
+    return output.getvalue()
+
+
+def command_json(*arguments):
+    return json.loads(command(*arguments, "--json"))

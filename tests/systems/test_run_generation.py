@@ -1,0 +1,77 @@
+"""With a real Celery worker on the embedded broker."""
+
+import os
+import re
+import signal
+import subprocess
+
+from tests.support.site import wait_until
+
+RUN = ["run_generation", "--corpus=towns", "--preset=tiny"]
+
+
+def processes_of(site):
+    """Training and decoding name the site's home in their arguments."""
+    listing = subprocess.check_output(["ps", "-ww", "-eo", "pid,ppid,args"], text=True)
+    lines = [line.split() for line in listing.splitlines() if f"--folder={site.home}" in line]
+    return [(int(line[0]), int(line[1])) for line in lines]
+
+
+def test_a_second_run_repeats_nothing_and_more_items_add_only_those(site):
+    site.import_sample()
+    run = [*RUN, "--systems=cmr+w,seq2seq,human", "--max-steps=5", "--study=trial"]
+    first = site.run(*run, "--items=6")
+    assert "train cmr+w: 100%" in first.stderr
+    assert "12 tasks" in first.stdout
+    responses = site.rows("export_outputs", "towns", "--systems=cmr+w,seq2seq")
+    assert len(responses) == 12
+    assert len({row["item"] for row in responses}) == 6
+
+    again = site.json(*run, "--items=6")
+    assert (again["jobs"], again["tasks"]) == ([], 12)
+    more = site.json(*run, "--items=9")
+    assert (more["jobs"], more["tasks"]) == (["decode cmr+w", "decode seq2seq"], 18)
+    assert site.rows("export_outputs", "towns", "--systems=cmr+w,seq2seq")[:12] == responses
+    assert site.query("select count(*) from studies_task") == [(18,)]
+
+
+def test_a_killed_worker_leaves_no_process_and_the_next_run_resumes(site):
+    site.import_sample()
+    site.env["EVALSITE_JOB_LEASE_SECONDS"] = "4"
+    run = [*RUN, "--systems=seq2seq", "--max-steps=500", "--items=4"]
+    command = site.start(*run)
+    wait_until(lambda: list(site.home.glob("models/*/checkpoint.safetensors")))
+    ((_, worker),) = processes_of(site)
+    os.kill(worker, signal.SIGKILL)
+    assert command.wait(30) == 1
+    assert "The worker stopped" in command.log.read_text()
+    wait_until(lambda: not processes_of(site), 10)
+
+    (system,) = site.json(*run)["systems"]
+    assert [entry["step"] for entry in system["record"]["validations"]] == [100, 200, 300, 400, 500]
+    assert system["responses"] == 4
+    jobs = site.query("select kind, state, attempt from systems_job order by id")
+    assert jobs == [("train", "done", 2), ("decode", "done", 1)]
+
+
+def test_ctrl_c_hands_the_job_back(site):
+    site.import_sample()
+    command = site.start(*RUN, "--systems=seq2seq", "--max-steps=100000")
+    wait_until(lambda: processes_of(site))
+    command.send_signal(signal.SIGINT)
+    assert command.wait(30) == 130
+    assert not processes_of(site)
+    assert site.query("select distinct state from systems_job") == [("queued",)]
+
+
+def test_more_steps_go_on_from_the_checkpoint_and_a_failure_names_its_cause(site):
+    site.import_sample()
+    site.serve()  # whose worker takes the jobs
+    run = [*RUN, "--systems=seq2seq", "--items=2"]
+    site.run(*run, "--max-steps=2")
+    (system,) = site.json(*run, "--max-steps=4")["systems"]
+    assert [entry["step"] for entry in system["record"]["validations"]] == [2, 4]
+
+    next(site.home.glob("models/*/checkpoint.safetensors")).write_bytes(b"damaged")
+    failure = site.run(*run, "--items=3", ok=False).stderr
+    assert re.search("decode seq2seq failed: .*the checkpoint can't be read", failure)

@@ -1,0 +1,68 @@
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalsite.tables import read_table, write_csv
+from generation.errors import InputError
+
+CLEAN = [{"item": "1", "response": "Café, noir"}, {"item": "2", "response": 'Say "hi"'}]
+
+
+def read(folder, content, encoding=None):
+    path = folder / "table.csv"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    table = read_table(path, {"item", "response"}.issubset, "item and response", encoding)
+    return [{"item": row["item"], "response": row["response"]} for row in table.rows]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        'item,response\n1,"Café, noir"\n2,"Say ""hi"""\n',
+        'Item;RESPONSE\r\n1;Café, noir\r\n;\r\n2;"Say ""hi"""\r\n\r\n',
+        'My outputs,\n\n item , response ,\n1, "Café, noir",\n2,Say "hi",',
+        'sep=;\nresponse;item\nCafé, noir;1\nresponse;item\nSay "hi";2',
+        'item\tresponse\n1\tCafé, noir\n2\tSay "hi"'.encode("utf-16"),
+        'item|response\r1|Café, noir\r2|Say "hi"'.encode("cp1252"),
+        '"item","response"\n1,"Café, noir"\n2,Say "hi"'.encode("utf-8-sig"),
+        '{"item": 1, "response": "Café, noir"}\n{"Item": 2, "response": "Say \\"hi\\""}',
+    ],
+)
+def test_tables_as_people_save_them_read_like_a_clean_one(tmp_path, content):
+    assert read(tmp_path, content) == CLEAN
+
+
+def test_a_scripts_tab_separated_quote_is_text(tmp_path):
+    rows = read(tmp_path, 'item\tresponse\n1\t"Jaws" is good\n2\t" so\n')
+    assert [row["response"] for row in rows] == ['"Jaws" is good', '" so']
+
+
+def test_a_named_encoding_is_used(tmp_path):
+    rows = read(tmp_path, "item,response\n1,Привет".encode("koi8-r"), "koi8-r")
+    assert rows[0]["response"] == "Привет"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("item,response\n1,ok\n2,yes, indeed\n", "line 3: 3 cells under 2 columns"),
+        ('item,response\n1,"never closed\n2,ok\n', "line 2: a double quote is out of place"),
+        ("id,text\n1,ok\n", 'no header with item and response; it starts "id,text"'),
+        ("item,response,Response\n1,a,b\n", 'two columns are "response"'),
+        ("", "it is empty"),
+    ],
+)
+def test_a_bad_table_names_the_place_and_cause(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content)
+
+
+@given(st.lists(st.text("=+-@'\",;\t\n aé1", max_size=8).map(str.strip), min_size=1, max_size=5))
+def test_written_text_is_no_formula_and_reads_back_unchanged(tmp_path_factory, texts):
+    file = io.StringIO()
+    write_csv(file, ["response", "item"], [(text, "i") for text in texts])
+    assert not file.getvalue().split("\n", 1)[1].lstrip('"').startswith(("=", "+", "-", "@"))
+    rows = read(tmp_path_factory.mktemp("table"), file.getvalue())
+    assert [row["response"] for row in rows] == texts
