@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -17,12 +17,13 @@ DELIMITERS = ",\t;|"
 MAX_LINES_ABOVE_HEADER = 50
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_GUARD = re.compile(r"'[=+\-@\t\r]")
 _OPENS_JSON = re.compile(r"\s*(\[\s*)?\{")
 
 csv.field_size_limit(MAX_FILE_BYTES)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Row:
     place: str
     cells: dict[str, str]  # by column name
@@ -38,13 +39,13 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
-    columns: list[str]
+    columns: dict[str, str]  # name -> the heading as written
     rows: Iterator[Row]
 
 
 def column_name(heading: str) -> str:
     """ "System A" and "system-a" are both system_a."""
-    return re.sub(r"[\s_-]+", "_", heading.strip().strip('"').lower())
+    return re.sub(r"[\s_-]+", "_", heading.strip().lower())
 
 
 def read_table(
@@ -55,31 +56,32 @@ def read_table(
         raise InputError(f"{path}: save this spreadsheet as CSV first.")
     text = read_text(path, encoding)
     if _OPENS_JSON.match(text):
-        rows = [_json_row(place, record) for place, record in json_records(text, str(path))]
-        columns = list(dict.fromkeys(column for row in rows for column in row.cells))
-        if is_header(set(columns)):
-            return Table(columns, iter(rows))
-        raise InputError(f"{path}: expected {wanted}; found {', '.join(columns)[:300]}.")
+        records = list(json_records(text, str(path), fold_keys=False))
+        keys = {key: column_name(key) for key in chain.from_iterable(r for _, r in records)}
+        if not is_header(set(keys.values())):
+            raise InputError(f"{path}: expected {wanted}; found {', '.join(keys)[:300]}.")
+        rows = (Row(place, {keys[k]: _json_cell(v) for k, v in r.items()}) for place, r in records)
+        return Table({name: storable(key) for key, name in keys.items()}, rows)
 
-    lines = io.StringIO(text)
+    lines = io.StringIO(storable(text))
     for number, line in enumerate(islice(lines, MAX_LINES_ABOVE_HEADER), 1):
         for delimiter in DELIMITERS:
-            columns = [column_name(cell) for cell in next(csv.reader([line], delimiter=delimiter))]
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            headings = [_unguarded(cell.strip()) for cell in cells]
+            columns = [column_name(heading) for heading in headings]
             if is_header(set(columns)):
                 if repeated := {c for c in columns if c and columns.count(c) > 1}:
                     raise InputError(f'{path}, line {number}: two columns are "{min(repeated)}".')
                 body = _Body(str(path), lines.read(), number, delimiter, columns)
-                return Table(columns, body.rows())
+                return Table(dict(zip(columns, headings, strict=True)), body.rows())
     first_line = text.strip().partition("\n")[0][:300]
     found = f'it starts "{first_line}"' if first_line else "it is empty"
     raise InputError(f"{path}: found no header with {wanted}; {found}.")
 
 
-def _json_row(place: str, record: dict[str, Any]) -> Row:
-    def cell(value: Any) -> str:
-        return value if isinstance(value, str) else "" if value is None else json.dumps(value)
-
-    return Row(place, {column_name(k): storable(cell(v)).strip() for k, v in record.items()})
+def _json_cell(value: Any) -> str:
+    text = value if isinstance(value, str) else "" if value is None else json.dumps(value)
+    return storable(text).strip()
 
 
 @dataclass(frozen=True)
@@ -91,8 +93,11 @@ class _Body:
     columns: list[str]
 
     def rows(self) -> Iterator[Row]:
+        guarded = _GUARD.search(self.text)
         for line, raw in self._records(self._quoting()):
-            cells = [_unguarded(storable(cell).strip()) for cell in raw]
+            cells = [cell.strip() for cell in raw]
+            if guarded:
+                cells = [_unguarded(cell) for cell in cells]
             if not any(cells) or self._repeats_header(cells):
                 continue
             place = f"{self.name}, line {line}"
@@ -104,7 +109,9 @@ class _Body:
             yield Row(place, dict(zip(self.columns, cells, strict=False)))
 
     def _repeats_header(self, cells: list[str]) -> bool:
-        return all(column_name(c) == name for c, name in zip(cells, self.columns, strict=False))
+        if cells[0][:1].lower() != self.columns[0][:1]:  # settles most rows quickly
+            return False
+        return list(map(column_name, cells)) == self.columns
 
     def _quoting(self) -> bool:
         """Spreadsheets quote their tab-separated files, but scripts write a quote as text."""

@@ -24,11 +24,15 @@ _LINE_BREAK = re.compile("\r\n?")
 
 
 def read_text(source: Source, encoding: str | None = None) -> str:
-    candidates = [encoding] if encoding else ENCODINGS
-    # Chat text is full of symbols that the detector takes for noise, hence no noise threshold.
-    match = charset_normalizer.from_bytes(
-        _read_bytes(source), cp_isolation=candidates, threshold=100, preemptive_behaviour=False
-    ).best()
+    # Every candidate that decodes the file is returned, and the first of ours is taken: ranked by
+    # how noisy the text looks, chat in valid UTF-8 can lose to Windows-1252.
+    matches = charset_normalizer.from_bytes(
+        _read_bytes(source),
+        cp_isolation=[encoding] if encoding else ENCODINGS,
+        threshold=100,
+        preemptive_behaviour=False,
+    )
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None:
         tried = encoding or "UTF-8, UTF-16 or Windows-1252"
         raise InputError(f"{source}: not text in {tried}. Name its encoding with --encoding.")
@@ -64,8 +68,10 @@ def parse_json(text: str, place: str) -> Any:
         raise InputError(f"{place}: the JSON is nested too deeply.") from error
 
 
-def json_records(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Each object of a JSON Lines file or a JSON list, with its place and lower-cased keys."""
+def json_records(
+    text: str, name: str, fold_keys: bool = True
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each object of a JSON Lines file or a JSON list, with its place."""
     values: Iterator[tuple[str, Any]]
     if text.lstrip().startswith("["):
         entries = parse_json(text, name)
@@ -75,10 +81,10 @@ def json_records(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
         lines = ((f"{name}, line {n}", line) for n, line in enumerate(text.split("\n"), 1))
         values = ((place, parse_json(line, place)) for place, line in lines if line.strip())
     for place, value in values:
-        yield place, json_object(value, place)
+        yield place, json_object(value, place, fold_keys)
 
 
-def json_object(value: Any, place: str) -> dict[str, Any]:
+def json_object(value: Any, place: str, fold_keys: bool = True) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InputError(f"{place}: expected a JSON object, {{...}}.")
-    return {key.strip().lower(): entry for key, entry in value.items()}
+    return {key.strip().lower(): entry for key, entry in value.items()} if fold_keys else value

@@ -1,3 +1,4 @@
+import csv
 import io
 
 import pytest
@@ -63,6 +64,7 @@ def test_a_bad_table_names_the_place_and_cause(tmp_path, content, message):
 def test_written_text_is_no_formula_and_reads_back_unchanged(tmp_path_factory, texts):
     file = io.StringIO()
     write_csv(file, ["response", "item"], [(text, "i") for text in texts])
-    assert not file.getvalue().split("\n", 1)[1].lstrip('"').startswith(("=", "+", "-", "@"))
+    cells = [row[0] for row in csv.reader(io.StringIO(file.getvalue()))]
+    assert not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)
     rows = read(tmp_path_factory.mktemp("table"), file.getvalue())
     assert [row["response"] for row in rows] == texts

@@ -1,48 +1,115 @@
-"""Figures, drawn with Matplotlib."""
+"""Figures, drawn with Matplotlib, as SVG or PDF."""
 
 import io
 import threading
 import warnings
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Literal
 
 import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, PercentFormatter
 
-from evalsite.stats.comparisons import Comparison
+from evalsite.analysis import layout
+from evalsite.stats.comparisons import Comparison, Score
+from evalsite.stats.intervals import Bounds
+from evalsite.stats.report import Report
 
-# Blue and orange stay apart under every common form of colour blindness.
+# Blue and orange stay apart under every common form of colour blindness, and so do the steps of
+# the cividis colour map, which was made for that.
 FIRST, NEUTRAL, SECOND = "#0b6aa8", "#d5d9de", "#e69f00"
-INK = "#1c2430"
+INK, RULE = "#1c2430", "#9aa3ad"
+WIDTH = 10  # inches
+MAX_BARS = 30
+MAX_PANELS = 4
 
 _STYLE: Any = {
-    "font.size": 9.5,
-    "font.family": "sans-serif",
+    "font.size": 10,
     "text.color": INK,
     "text.parse_math": False,  # a "$" in a system's name is text
     "svg.fonttype": "none",
     "svg.hashsalt": "evalsite",
+    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
 }
-_METADATA = ("Creator", "Date", "Format", "Type")
+_METADATA = {
+    "svg": dict.fromkeys(["Creator", "Date", "Format", "Type"]),
+    "pdf": dict.fromkeys(["CreationDate"]),
+}
 _style_lock = threading.Lock()  # Matplotlib's settings are global, and the server has threads
 
-
-def preference_chart(comparisons: Sequence[Comparison]) -> str:
-    """A diverging bar for each comparison, centred on its neutral share, as inline SVG."""
-    with _style_lock, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser has the fonts
-        file = io.StringIO()
-        _draw(comparisons).savefig(file, format="svg", metadata=dict.fromkeys(_METADATA))
-    svg = file.getvalue()
-    return svg[svg.index("<svg") :]
+Point = tuple[str, str, float, Bounds | None]  # panel, system, estimate, interval
 
 
-def _draw(comparisons: Sequence[Comparison]) -> Figure:
+@dataclass(frozen=True)
+class Chart:
+    name: str  # of the table that holds its figures
+    description: str
+    draw: Callable[[], Figure]
+
+    def render(self, form: Literal["svg", "pdf"]) -> bytes:
+        file = io.BytesIO()
+        with _style_lock, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # in SVG, the browser has them
+            self.draw().savefig(file, format=form, metadata=_METADATA[form])
+        return file.getvalue()
+
+    def inline_svg(self) -> str:
+        svg = self.render("svg").decode()
+        return svg[svg.index("<svg") :]
+
+
+def report_charts(report: Report) -> list[Chart]:
+    if not report.ratings:
+        return []
+    return _pairwise_charts(report) if report.design == "pairwise" else _absolute_charts(report)
+
+
+def _pairwise_charts(report: Report) -> list[Chart]:
+    comparisons = layout.shown_comparisons(report)
+    if len(comparisons) > MAX_BARS:
+        comparisons = report.overall.comparisons[: 4 * MAX_BARS]
+    description = "Diverging bars of the shares in the Preferences table"
+    charts = [Chart("preferences", description, partial(_diverging_bars, comparisons))]
+    if len(report.systems) > 2:
+        ranks = layout.pooled_first(report, report.overall.ranking, report.by_criterion.ranking)
+        grouped = any(rank.group > 1 for rank in ranks)
+        points = [
+            (
+                r.criterion,
+                f"{r.system} (group {r.group})" if grouped else r.system,
+                r.strength,
+                r.ci,
+            )
+            for r in ranks
+        ]
+        draw = partial(_intervals, points, "Bradley-Terry strength")
+        charts.append(Chart("ranking", "The strengths in the Ranking table", draw))
+    return charts
+
+
+def _absolute_charts(report: Report) -> list[Chart]:
+    best_first = sorted(report.overall.scores, key=lambda score: -score.mean)
+    scores = layout.pooled_first(report, best_first, report.by_criterion.scores)
+    if len(report.criteria) == 1:
+        scores = layout.shown_scores(report)
+    points = [(score.criterion, score.system, score.mean, score.ci) for score in scores]
+    draw = partial(_intervals, points, f"Mean rating ({report.scale})")
+    charts = [Chart("scores", "The means in the Scores table", draw)]
+    if levels := layout.rating_levels(report):
+        description = "Each system's share of each rating, with the criteria pooled"
+        charts.append(Chart("distributions", description, partial(_stacks, best_first, levels)))
+    return charts
+
+
+def _diverging_bars(comparisons: Sequence[Comparison]) -> Figure:
+    """A bar for each comparison, centred on its neutral share."""
     criteria = list(dict.fromkeys(entry.criterion for entry in comparisons))
-    height = 0.75 + 0.3 * (len(comparisons) + len(criteria))
-    figure = Figure(figsize=(10, height), layout="constrained")
+    figure = _figure(len(comparisons) + len(criteria))
     axes = figure.subplots()
     places, reach = [], 0.5
     for index, entry in enumerate(comparisons):
@@ -50,32 +117,103 @@ def _draw(comparisons: Sequence[Comparison]) -> Figure:
         places.append(y)
         if index == 0 or comparisons[index - 1].criterion != entry.criterion:
             box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-            axes.text(
-                0, y - 0.85, entry.criterion, ha="center", va="center", weight="bold", bbox=box
-            )
+            title = _short(entry.criterion)
+            axes.text(0, y - 0.85, title, ha="center", va="center", weight="bold", bbox=box)
         win, tie, loss = entry.win or 0, entry.tie or 0, entry.loss or 0
         reach = max(reach, tie / 2 + max(win, loss))
-        left = -tie / 2 - win
-        for share, colour, ink in ((win, FIRST, "white"), (tie, NEUTRAL, INK), (loss, SECOND, INK)):
-            axes.barh(y, share, 0.78, left, color=colour, edgecolor="white", zorder=2)
-            if share >= 0.06:
-                axes.text(left + share / 2, y, f"{share:.0%}", ha="center", va="center", color=ink)
-            left += share
+        _stack(
+            axes,
+            y,
+            -tie / 2 - win,
+            [(win, FIRST, "white"), (tie, NEUTRAL, INK), (loss, SECOND, INK)],
+        )
 
     axes.set(xlim=(-reach * 1.02, reach * 1.02), ylim=(places[-1] + 0.6, -0.4))
-    axes.axvline(0, color="#9aa3ad", linewidth=0.8, zorder=1)
+    axes.axvline(0, color=RULE, linewidth=0.8, zorder=1)
     axes.xaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{abs(share):.0%}"))
-    axes.set_yticks(places, [_short(entry.system_a) for entry in comparisons])
-    opposite = axes.secondary_yaxis("right")
-    opposite.set_yticks(places, [_short(entry.system_b) for entry in comparisons])
-    for side in (axes, opposite):
-        side.spines[:].set_visible(False)
-        side.tick_params(length=0, labelcolor=INK)
+    _name_rows(axes, places, [entry.system_a for entry in comparisons])
+    _name_rows(axes.secondary_yaxis("right"), places, [entry.system_b for entry in comparisons])
     keys = {"Left system preferred": FIRST, "Neutral": NEUTRAL, "Right system preferred": SECOND}
-    handles = [Patch(color=colour, label=text) for text, colour in keys.items()]
-    figure.legend(handles=handles, loc="outside lower center", ncols=3, frameon=False)
+    _legend(figure, keys)
     return figure
 
 
+def _stacks(scores: Sequence[Score], levels: Sequence[str]) -> Figure:
+    figure = _figure(len(scores))
+    axes = figure.subplots()
+    shades = np.linspace(0, 1, len(levels))
+    colours = [matplotlib.colors.to_hex(matplotlib.colormaps["cividis_r"](s)) for s in shades]
+    inks = [INK if shade < 0.45 else "white" for shade in shades]
+    for y, score in enumerate(scores):
+        shares = [score.distribution.get(level, 0) for level in levels]
+        _stack(axes, y, 0, list(zip(shares, colours, inks, strict=True)))
+    axes.set(xlim=(0, 1), ylim=(len(scores) - 0.4, -0.6))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    _name_rows(axes, range(len(scores)), [score.system for score in scores])
+    _legend(figure, {f"Rated {level}": c for level, c in zip(levels, colours, strict=True)})
+    return figure
+
+
+def _intervals(points: Sequence[Point], quantity: str) -> Figure:
+    """A panel for each criterion, with the systems in the first panel's order."""
+    panels = list(dict.fromkeys(point[0] for point in points))[:MAX_PANELS]
+    systems = list(dict.fromkeys(point[1] for point in points))
+    figure = _figure(len(systems) + 1)
+    row = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
+    for axes, panel in zip(row, panels, strict=True):
+        for _, system, estimate, ci in (point for point in points if point[0] == panel):
+            y = systems.index(system)
+            axes.plot(estimate, y, "o", color=FIRST)
+            if ci:
+                axes.plot(ci, [y, y], color=FIRST, linewidth=2)
+        axes.set_title(_short(panel), weight="bold", size="medium")
+        axes.set_ylim(len(systems) - 0.5, -0.5)
+        axes.grid(color=NEUTRAL, linewidth=0.6)
+        _name_rows(axes, range(len(systems)), systems)
+    figure.supxlabel(f"{quantity}, with 95% interval", size="medium")
+    return figure
+
+
+def _figure(rows: int) -> Figure:
+    return Figure(figsize=(WIDTH, 0.75 + 0.3 * rows), layout="constrained")
+
+
+def _stack(axes: Axes, y: int, left: float, parts: list[tuple[float, str, str]]) -> None:
+    for share, colour, ink in parts:
+        axes.barh(y, share, 0.78, left, color=colour, edgecolor="white", zorder=2)
+        if share >= 0.06:
+            axes.text(left + share / 2, y, f"{share:.0%}", ha="center", va="center", color=ink)
+        left += share
+
+
+def _name_rows(axes: Any, places: Sequence[int], names: Sequence[str]) -> None:
+    axes.set_yticks(places, [_short(name) for name in names])
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0, labelcolor=INK)
+
+
+def _legend(figure: Figure, keys: dict[str, str]) -> None:
+    handles = [Patch(color=colour, label=text) for text, colour in keys.items()]
+    figure.legend(
+        handles=handles, loc="outside lower center", ncols=min(6, len(keys)), frameon=False
+    )
+
+
 def _short(name: str) -> str:
+    name = "".join(filter(str.isprintable, name))  # control characters aren't valid in SVG
     return name if len(name) <= 36 else f"{name[:17]}…{name[-18:]}"
+
+
+def power_chart(curve: Sequence[tuple[int, float]], items: int, power: float) -> Chart:
+    def draw() -> Figure:
+        figure = _figure(8)
+        axes = figure.subplots()
+        axes.plot(*zip(*curve, strict=True), color=FIRST, linewidth=2)
+        axes.plot([0, items, items], [power, power, 0], color=RULE, linestyle="--")
+        axes.plot(items, power, "o", color=SECOND, markersize=9)
+        axes.set(xlim=(0, None), ylim=(0, 1.02), xlabel="Items", ylabel="Chance of finding it")
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.spines[["top", "right"]].set_visible(False)
+        return figure
+
+    return Chart("power", "The chance of finding the difference, by number of items", draw)

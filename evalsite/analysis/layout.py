@@ -1,13 +1,19 @@
-"""A report as tables of formatted text, the same for the terminal and the page."""
+"""A report as tables of formatted text, the same for the terminal, the page and the paper."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
+from urllib.parse import urlencode
 
-from evalsite.stats.comparisons import Comparison
+from evalsite.stats.comparisons import Comparison, Score
 from evalsite.stats.intervals import Bounds
 from evalsite.stats.report import Report
 from evalsite.stats.verdicts import format_p
 
 MISSING = "n/a"
+MAX_LEVELS_SHOWN = 11
+
+Entry = TypeVar("Entry")
 
 
 @dataclass(frozen=True)
@@ -16,10 +22,14 @@ class Cell:
     interval: str = ""
     numeric: bool = True
     strong: bool = False
+    query: str = ""  # selects the tasks behind the figure
+    value: float | None = None  # unrounded, with `ci`, for CSV
+    ci: Bounds | None = None
 
 
 @dataclass(frozen=True)
 class Table:
+    name: str
     title: str
     header: list[str]
     rows: list[list[Cell]]
@@ -31,83 +41,208 @@ class Table:
         """Each heading, and whether numbers stand under it."""
         return [(text, cell.numeric) for text, cell in zip(self.header, self.rows[0], strict=True)]
 
+    @property
+    def full_caption(self) -> str:
+        return " ".join([self.caption, *dict.fromkeys(self.notes)])
 
-def label(text: str) -> Cell:
-    return Cell(text, numeric=False)
+
+def label(text: str, query: str = "") -> Cell:
+    return Cell(text, numeric=False, query=query)
 
 
-def number(value: float | None, ci: Bounds | None, pattern: str, strong: bool = False) -> Cell:
+def number(
+    value: float | None,
+    pattern: str,
+    ci: Bounds | None = None,
+    query: str = "",
+    strong: bool = False,
+) -> Cell:
+    if value is None:
+        return Cell(MISSING)
     interval = f"[{ci[0]:{pattern}}, {ci[1]:{pattern}}]" if ci else ""
-    return Cell(MISSING if value is None else f"{value:{pattern}}", interval, strong=strong)
+    return Cell(f"{value:{pattern}}", interval, strong=strong, query=query, value=value, ci=ci)
+
+
+def p_value(p: float | None) -> Cell:
+    return Cell(MISSING if p is None else format_p(p), value=p)
+
+
+def selecting(report: Report, criterion: str = "", **fields: str) -> str:
+    return urlencode({"criterion": "" if criterion == report.pooled_name else criterion, **fields})
+
+
+def pooled_first(report: Report, overall: list[Entry], by_criterion: list[Entry]) -> list[Entry]:
+    """With a single criterion the two are the same."""
+    return overall + by_criterion if len(report.criteria) > 1 else by_criterion
 
 
 def shown_comparisons(report: Report) -> list[Comparison]:
-    """Overall, then each criterion. With a single criterion the two are the same."""
-    overall = report.overall.comparisons if len(report.criteria) > 1 else []
-    return overall + report.by_criterion.comparisons
+    return pooled_first(report, report.overall.comparisons, report.by_criterion.comparisons)
 
 
-def preference_table(report: Report) -> Table:
-    rows = [
-        [
-            label(entry.criterion),
-            label(entry.system_a),
-            number(entry.win, entry.win_ci, ".1%", entry.winner == entry.system_a),
-            number(entry.tie, entry.tie_ci, ".1%"),
-            number(entry.loss, entry.loss_ci, ".1%", entry.winner == entry.system_b),
-            label(entry.system_b),
-            number(entry.difference, entry.ci, "+z.2f"),
-            Cell(MISSING if entry.p_adjusted is None else format_p(entry.p_adjusted)),
-        ]
-        for entry in shown_comparisons(report)
-    ]
+def shown_scores(report: Report) -> list[Score]:
+    """Each criterion, then the total, as in the second paper's tables; best system first."""
+    total = {score.system: score.mean for score in report.overall.scores}
+    scores = report.by_criterion.scores + report.overall.scores * (len(report.criteria) > 1)
+    return sorted(scores, key=lambda score: (-total[score.system], score.system))
+
+
+def preference_table(report: Report, comparisons: Sequence[Comparison]) -> Table:
+    rows = []
+    for entry in comparisons:
+        pair = selecting(report, entry.criterion, system=entry.system_a, other=entry.system_b)
+        won, lost = entry.winner == entry.system_a, entry.winner == entry.system_b
+        rows.append(
+            [
+                label(entry.criterion),
+                label(entry.system_a),
+                number(entry.win, ".1%", entry.win_ci, f"{pair}&outcome=win", won),
+                number(entry.tie, ".1%", entry.tie_ci, f"{pair}&outcome=tie"),
+                number(entry.loss, ".1%", entry.loss_ci, f"{pair}&outcome=loss", lost),
+                label(entry.system_b),
+                number(entry.difference, "+z.2f", entry.ci, pair),
+                p_value(entry.p_adjusted),
+            ]
+        )
     header = ["Criterion", "System", "Preferred", "Neutral", "Other preferred", "Other system"]
     return Table(
+        "preferences",
         "Preferences",
         [*header, "Mean preference", "Adjusted p"],
         rows,
         "Shares of ratings, with 95% intervals. The mean preference is the mean rating less the "
-        "scale's midpoint; above zero it favours the first system.",
+        "scale's midpoint; above zero it favours the first system. A significant winner is bold.",
+    )
+
+
+def difference_table(report: Report, comparisons: Sequence[Comparison]) -> Table:
+    rows = []
+    for entry in comparisons:
+        pair = selecting(report, entry.criterion, system=entry.system_a, other=entry.system_b)
+        difference = number(entry.difference, "+z.2f", entry.ci, pair, bool(entry.winner))
+        names = map(label, (entry.criterion, entry.system_a, entry.system_b))
+        rows.append([*names, difference, p_value(entry.p_adjusted)])
+    return Table(
+        "differences",
+        "Differences",
+        ["Criterion", "System", "Other system", "Difference", "Adjusted p"],
+        rows,
+        "The first system's mean less the other's, with a 95% interval; bold if significant.",
+    )
+
+
+def comparison_table(report: Report, comparisons: Sequence[Comparison]) -> Table:
+    build = preference_table if report.design == "pairwise" else difference_table
+    return build(report, comparisons)
+
+
+def score_table(report: Report) -> Table:
+    scores = {(score.system, score.criterion): score for score in shown_scores(report)}
+    criteria = report.criteria + [report.pooled_name] * (len(report.criteria) > 1)
+
+    def cell(system: str, criterion: str) -> Cell:
+        if score := scores.get((system, criterion)):
+            return number(score.mean, "z.2f", score.ci, selecting(report, criterion, system=system))
+        return Cell(MISSING)
+
+    return Table(
+        "scores",
+        "Scores",
+        ["System", *criteria],
+        [
+            [label(system), *(cell(system, criterion) for criterion in criteria)]
+            for system in dict.fromkeys(system for system, _ in scores)
+        ],
+        f"Mean ratings on a scale of {report.scale}, with 95% intervals.",
+        [f"{s.system} has no interval: {s.note}." for s in scores.values() if s.note],
+    )
+
+
+def rating_levels(report: Report) -> list[str]:
+    """Empty if there are too many to give each a column or a colour."""
+    levels = {level for score in report.overall.scores for level in score.distribution}
+    return sorted(levels, key=float) if len(levels) <= MAX_LEVELS_SHOWN else []
+
+
+def distribution_table(report: Report) -> Table:
+    levels = rating_levels(report)
+    rows = [
+        [
+            label(score.system),
+            label(score.criterion),
+            *(number(score.distribution.get(level, 0), ".1%") for level in levels),
+            number(
+                score.ratings, ",", query=selecting(report, score.criterion, system=score.system)
+            ),
+        ]
+        for score in shown_scores(report)
+        if levels
+    ]
+    header = ["System", "Criterion", *levels, "Ratings"]
+    return Table("distributions", "Distributions", header, rows, "The share of each rating.")
+
+
+def ranking_table(report: Report) -> Table:
+    """With only two systems the preferences say it all."""
+    ranks = pooled_first(report, report.overall.ranking, report.by_criterion.ranking)
+    grouped = any(entry.group > 1 for entry in ranks)
+    rows = [
+        [
+            label(entry.criterion),
+            *[number(entry.group, "d")] * grouped,
+            number(entry.rank, "d", entry.rank_range),
+            label(entry.system),
+            number(
+                entry.strength,
+                "+z.2f",
+                entry.ci,
+                selecting(report, entry.criterion, system=entry.system),
+            ),
+        ]
+        for entry in ranks
+        if len(report.systems) > 2
+    ]
+    apart = "No chain of comparisons links the groups, so each is ranked on its own."
+    return Table(
+        "ranking",
+        "Ranking",
+        ["Criterion", *["Group"] * grouped, "Rank", "System", "Strength"],
+        rows,
+        "Bradley-Terry strengths: the log-odds of beating an average system, with 95% intervals. "
+        "A rank's range holds every rank that no significant difference rules out.",
+        [apart] * grouped + [f"{entry.system}: {entry.note}." for entry in ranks if entry.note],
     )
 
 
 def agreement_table(report: Report) -> Table:
-    entries = report.overall.agreement * (len(report.criteria) > 1) + report.by_criterion.agreement
-    rows = [
-        [
-            label(entry.criterion),
-            number(entry.fleiss_kappa, None, "z.3f"),
-            number(entry.fleiss_kappa_3, None, "z.3f"),
-            number(entry.alpha_nominal, None, "z.3f"),
-            number(entry.alpha_ordinal, None, "z.3f"),
-            number(entry.alpha_interval, None, "z.3f"),
-            Cell(f"{entry.units:,}"),
-        ]
-        for entry in entries
-    ]
-    header = ["Criterion", "Fleiss' kappa", "Kappa, 3 points"]
+    coefficients = {
+        "fleiss_kappa": "Fleiss' kappa",
+        **({"fleiss_kappa_3": "Kappa, 3 points"} if report.design == "pairwise" else {}),
+        **{f"alpha_{level}": f"Alpha, {level}" for level in ("nominal", "ordinal", "interval")},
+    }
+    entries = pooled_first(report, report.overall.agreement, report.by_criterion.agreement)
+    rows = []
+    for entry in entries:
+        query = selecting(report, entry.criterion)
+        figures = (number(getattr(entry, n), "z.3f", entry.ci.get(n), query) for n in coefficients)
+        rows.append([label(entry.criterion), *figures, number(entry.units, ",")])
     return Table(
+        "agreement",
         "Agreement",
-        [*header, "Alpha, nominal", "Alpha, ordinal", "Alpha, interval", "Units"],
+        ["Criterion", *coefficients.values(), "Units"],
         rows,
-        "Alpha is Krippendorff's. A unit is a task and criterion with two ratings or more.",
+        "With 95% intervals. Alpha is Krippendorff's. A unit is a task and criterion with two "
+        "ratings or more.",
         [f"{entry.criterion}: {entry.note}." for entry in entries if entry.note],
     )
 
 
-def report_tables(report: Report) -> list[Table]:
-    return [preference_table(report), agreement_table(report)] if report.ratings else []
-
-
-def method_summary(report: Report) -> str:
-    method = report.method
-    kind = (
-        "a bootstrap over both items and raters"
-        if method.resample == "both"
-        else f"a plain percentile bootstrap over {method.resample}, which ignores the raters"
-    )
-    return (
-        f"{report.judgments:,} judgments by {report.raters:,} raters on {report.items:,} items. "
-        f"Intervals come from {kind} ({method.replicates:,} replications, seed {method.seed}); "
-        "p-values have Holm's correction."
-    )
+def result_tables(report: Report) -> list[Table]:
+    tables = [
+        score_table(report),
+        comparison_table(report, shown_comparisons(report)),
+        ranking_table(report),
+        distribution_table(report),
+        agreement_table(report),
+    ]
+    return [table for table in tables if table.rows]

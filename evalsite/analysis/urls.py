@@ -1,11 +1,25 @@
-from django.urls import path
+from django.urls import include, path
 
-from evalsite.analysis import views
+from evalsite.analysis.views import actions, downloads, importing, planning, results
+
+study_patterns = [
+    path("", results.results, name="study"),
+    path("tasks/", results.tasks, name="tasks"),
+    path("raters/", results.raters, name="raters"),
+    path("judgments.csv", downloads.judgments, {"form": "csv"}, name="judgments_csv"),
+    path("judgments.jsonl", downloads.judgments, {"form": "jsonl"}, name="judgments_jsonl"),
+    path("report.html", downloads.report_page, name="report_page"),
+    path("report.zip", downloads.report_archive, name="report_archive"),
+    path("launch/", actions.change_state, {"action": "launch"}, name="launch"),
+    path("pause/", actions.change_state, {"action": "pause"}, name="pause"),
+    path("close/", actions.change_state, {"action": "close"}, name="close"),
+    path("extend/", actions.extend, name="extend"),
+    path("raters/<slug:pseudonym>/", actions.set_exclusion, name="set_exclusion"),
+]
 
 urlpatterns = [
-    path("", views.studies, name="studies"),
-    path("studies/<slug:slug>/", views.results, name="study"),
-    path("studies/<slug:slug>/judgments.csv", views.judgments_csv, name="judgments_csv"),
-    path("studies/<slug:slug>/launch/", views.launch, name="launch"),
-    path("studies/<slug:slug>/close/", views.close, name="close"),
+    path("", results.studies, name="studies"),
+    path("plan/", planning.planner, name="planner"),
+    path("import/", importing.import_ratings, name="import_ratings"),
+    path("studies/<slug:slug>/", include(study_patterns)),
 ]

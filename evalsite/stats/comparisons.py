@@ -8,7 +8,8 @@ import numpy as np
 
 from evalsite.stats.intervals import Bounds, Interval, Method
 from evalsite.stats.means import Contrast, Mean, mean_intervals
-from evalsite.stats.ratings import Floats, Ints, Ratings
+from evalsite.stats.power import FollowUp
+from evalsite.stats.ratings import Floats, Ints, Ratings, count_groups, split_by
 
 
 @dataclass
@@ -28,6 +29,7 @@ class Comparison:
     p_adjusted: float | None = None
     winner: str | None = None
     verdict: str = ""
+    follow_up: FollowUp | None = None  # if the study can't tell
     # Pairwise designs only.
     win: float | None = None
     tie: float | None = None
@@ -51,11 +53,11 @@ class Score:
 
 def pair_preferences(ratings: Ratings, rows: Ints) -> Iterator[tuple[int, int, Ints, Floats]]:
     """For each pair: its systems, its rows, and how far each row favours the first system."""
-    for pair in np.unique(ratings.pair[rows]):
-        everywhere = ratings.pair == pair
-        # The order that all the pair's rows share, else the alphabet's.
-        a = int(ratings.system_a[everywhere].min())
-        own = rows[everywhere[rows]]
+    # The order that all of a pair's rows share, else the alphabet's.
+    first = np.full(count_groups(ratings.pair), len(ratings.systems))
+    np.minimum.at(first, ratings.pair, ratings.system_a)
+    for pair, own in split_by(ratings.pair, rows):
+        a = int(first[pair])
         b = int(ratings.system_a[own[0]] + ratings.system_b[own[0]]) - a
         lean = ratings.value[own] - ratings.scale.midpoint
         yield a, b, own, np.where(ratings.system_a[own] == a, lean, -lean)
@@ -83,13 +85,17 @@ def compare_pairs(ratings: Ratings, rows: Ints, criterion: str, method: Method) 
     return comparisons
 
 
+def system_means(ratings: Ratings, rows: Ints) -> dict[int, Mean]:
+    return {
+        system: Mean(own, ratings.value[own], ratings.step)
+        for system, own in split_by(ratings.system_a, rows)
+    }
+
+
 def score_systems(
     ratings: Ratings, rows: Ints, criterion: str, method: Method
 ) -> tuple[list[Score], list[Comparison]]:
-    means = {}
-    for system in np.unique(ratings.system_a[rows]).tolist():
-        own = rows[ratings.system_a[rows] == system]
-        means[system] = Mean(own, ratings.value[own], ratings.step)
+    means = system_means(ratings, rows)
     pairs = list(combinations(means, 2))
     contrasts: list[Contrast] = [(mean,) for mean in means.values()]
     contrasts += [(means[a], means[b]) for a, b in pairs]

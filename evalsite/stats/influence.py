@@ -1,6 +1,7 @@
 """How much each item and each rater moves an estimate."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -29,6 +30,20 @@ class Clusters:
     def effective_count(self) -> float:
         return 1 / float(self.shares @ self.shares)
 
+    @property
+    def scaled_sums(self) -> Floats:
+        """Their sum of squares is the jackknife variance."""
+        count = np.count_nonzero(self.shares)
+        return self.sums * math.sqrt((count - 1) / count)
+
+    @property
+    def variance(self) -> float:
+        return float(np.square(self.scaled_sums).sum())
+
+    def resting_on(self, codes: Ints) -> "Clusters":
+        own = Clusters.of(codes, len(self.sums), np.zeros(len(codes)))
+        return replace(own, sums=self.sums)
+
 
 @dataclass(frozen=True)
 class Influence:
@@ -50,6 +65,14 @@ class Influence:
             Clusters.of(ratings.rater[rows], len(ratings.rater_names), contributions),
             sum_by(ratings.cell[rows], contributions, count_groups(ratings.cell)),
             resolution,
+        )
+
+    def resting_on(self, ratings: Ratings, rows: Ints) -> "Influence":
+        """Count only the items and raters of `rows`, though others contribute too."""
+        return replace(
+            self,
+            items=self.items.resting_on(ratings.item[rows]),
+            raters=self.raters.resting_on(ratings.rater[rows]),
         )
 
     def __sub__(self, other: "Influence") -> "Influence":

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from evalsite.stats.influence import Clusters, Influence
@@ -47,18 +48,16 @@ class Interval:
 class _Dimension:
     """What the bootstrap needs of a set of clusters."""
 
-    magnitudes: Floats
+    magnitudes: NDArray[np.float32]
     effective_count: float
     fewest: int
 
     @classmethod
     def of(cls, clusters: Clusters) -> "_Dimension":
-        count = np.count_nonzero(clusters.shares)
+        sums = clusters.scaled_sums
         # Signs are dealt by size, not by name, so renaming raters or items changes no figure.
-        magnitudes = np.sort(np.abs(clusters.sums[clusters.sums != 0]))[::-1]
-        return cls(
-            magnitudes * np.sqrt((count - 1) / count), clusters.effective_count, clusters.fewest
-        )
+        magnitudes = np.sort(np.abs(sums[sums != 0]).astype(np.float32))[::-1]
+        return cls(magnitudes, clusters.effective_count, clusters.fewest)
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ def two_way_intervals(
     ]
 
 
-def _sign_flip_variances(sums: list[Floats], method: Method, stream: int) -> Floats:
+def _sign_flip_variances(sums: list[NDArray[np.float32]], method: Method, stream: int) -> Floats:
     """For each set of sums, the variance of its total under random signs."""
     rng = np.random.default_rng([method.seed, stream])
     totals = np.zeros((len(sums), method.replicates), dtype=np.float32)
@@ -117,8 +116,7 @@ def _interval(summary: _Summary, by_item: float, by_rater: float | None) -> Inte
         variance, df, least_df = by_item, item_df, item_df
     else:
         variance = max(by_item + by_rater - summary.cell_variance, by_item, by_rater)
-        spread = by_item**2 / item_df + by_rater**2 / rater_df
-        df = min(variance**2 / spread, item_df) if spread else item_df
+        df = effective_df(variance, by_item, item_df, by_rater, rater_df)
         least_df = min(item_df, rater_df)
     if variance < summary.resolution**2:
         variance, df = summary.resolution**2, least_df
@@ -129,6 +127,14 @@ def _interval(summary: _Summary, by_item: float, by_rater: float | None) -> Inte
     return Interval(
         summary.estimate, (summary.estimate - margin, summary.estimate + margin), p, se, df
     )
+
+
+def effective_df(
+    variance: float, by_item: float, item_df: float, by_rater: float, rater_df: float
+) -> float:
+    """Satterthwaite's approximation."""
+    uncertainty = by_item**2 / item_df + by_rater**2 / rater_df
+    return min(variance**2 / uncertainty, item_df) if uncertainty else item_df
 
 
 def holm(p_values: list[float | None]) -> list[float | None]:

@@ -1,9 +1,9 @@
 """Ratings as arrays, in a form that doesn't depend on the order they came in."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,8 +30,7 @@ class Scale:
         return f"{self.low:g} to {self.high:g}"
 
 
-@dataclass(frozen=True, slots=True)
-class Rating:
+class Rating(NamedTuple):
     """One rater's answer on one criterion. With a `system_b`, higher favours `system_a`."""
 
     item: str
@@ -40,6 +39,10 @@ class Rating:
     system_a: str
     system_b: str  # empty in an absolute design
     value: float
+    a_first: bool | None = None
+    seconds: float | None = None
+    response_a: str | None = None
+    response_b: str | None = None
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,9 @@ class Ratings:
     system_a: Ints
     system_b: Ints  # equal to system_a in an absolute design
     value: Floats
+    side: Floats  # 1 if system_a was shown first, -1 if second; like the next two, NaN if unknown
+    seconds: Floats
+    length: Floats  # in characters; in a pairwise design, system_a's less system_b's
     item_names: Sequence[str] = field(repr=False)
     rater_names: Sequence[str] = field(repr=False)
     criteria: Sequence[str]
@@ -103,14 +109,24 @@ class Ratings:
 
 def group(*columns: Ints) -> Ints:
     """Number the distinct combinations from 0, in sorted order."""
-    codes = np.zeros(len(columns[0]), dtype=np.int64)
+    codes, size = np.zeros(len(columns[0]), dtype=np.int64), 1
     for column in columns:
-        codes = np.unique(codes * (column.max(initial=0) + 1) + column, return_inverse=True)[1]
-    return codes
+        width = count_groups(column)
+        if size * width >= 2**62:
+            codes, size = group(codes), len(codes)
+        codes, size = codes * width + column, size * width
+    return np.unique(codes, return_inverse=True)[1]
 
 
 def count_groups(codes: Ints) -> int:
     return int(codes.max(initial=-1)) + 1
+
+
+def split_by(codes: Ints, rows: Ints) -> Iterator[tuple[int, Ints]]:
+    """Each code that occurs among `rows`, with its rows."""
+    rows = rows[np.argsort(codes[rows], kind="stable")]
+    present, starts = np.unique(codes[rows], return_index=True)
+    return zip(present.tolist(), np.split(rows, starts)[1:], strict=True)
 
 
 def tabulate(rows: Sequence[Rating], design: Design, scale: Scale) -> Ratings:
@@ -121,27 +137,39 @@ def tabulate(rows: Sequence[Rating], design: Design, scale: Scale) -> Ratings:
         [row.system_a for row in rows], [row.system_b or row.system_a for row in rows]
     )
     value = np.array([row.value for row in rows], dtype=np.float64)
+    side = 2 * np.array([row.a_first for row in rows], dtype=np.float64) - 1  # None becomes NaN
+    seconds = np.array([row.seconds for row in rows], dtype=np.float64)
+    length = _lengths([row.response_a for row in rows])
 
-    swap = _must_swap(group(item, criterion, np.minimum(a, b), np.maximum(a, b)), a > b)
-    a, b = np.where(swap, b, a), np.where(swap, a, b)
-    value = np.where(swap, scale.low + scale.high - value, value)
+    if design == "pairwise":
+        swap = _must_swap(group(item, criterion, np.minimum(a, b), np.maximum(a, b)), a > b)
+        a, b = np.where(swap, b, a), np.where(swap, a, b)
+        value = np.where(swap, scale.low + scale.high - value, value)
+        side = np.where(swap, -side, side)
+        length = np.where(swap, -1, 1) * (length - _lengths([row.response_b for row in rows]))
 
-    order = np.lexsort((value, rater, item, b, a, criterion))
-    item, rater, criterion, a, b = (column[order] for column in (item, rater, criterion, a, b))
+    order = np.lexsort((seconds, value, group(criterion, a, b, item, rater)))
     return Ratings(
-        design,
-        scale,
-        item,
-        rater,
-        criterion,
-        a,
-        b,
-        value[order],
-        item_names,
-        rater_names,
-        criteria,
-        systems,
+        design=design,
+        scale=scale,
+        item=item[order],
+        rater=rater[order],
+        criterion=criterion[order],
+        system_a=a[order],
+        system_b=b[order],
+        value=value[order],
+        side=side[order],
+        seconds=seconds[order],
+        length=length[order],
+        item_names=item_names,
+        rater_names=rater_names,
+        criteria=criteria,
+        systems=systems,
     )
+
+
+def _lengths(texts: list[str | None]) -> Floats:
+    return np.array([np.nan if text is None else len(text) for text in texts], dtype=np.float64)
 
 
 def _must_swap(unit: Ints, against_alphabet: NDArray[np.bool_]) -> NDArray[np.bool_]:

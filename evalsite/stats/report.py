@@ -1,18 +1,20 @@
 """Everything that is reported of a set of ratings."""
 
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
 
+from evalsite.stats import diagnostics
 from evalsite.stats.agreement import Agreement, measure_agreement
 from evalsite.stats.comparisons import Comparison, Score, compare_pairs, score_systems
 from evalsite.stats.intervals import Method
-from evalsite.stats.ratings import Design, Ints, Ratings, Scale, count_groups
+from evalsite.stats.ranking import Rank, rank_systems
+from evalsite.stats.ratings import Design, Ints, Rating, Ratings, Scale, count_groups, tabulate
 from evalsite.stats.verdicts import give_verdicts
 
 FORMAT_VERSION = 1
-OVERALL = "Overall"
 
 
 @dataclass
@@ -20,6 +22,16 @@ class Findings:
     agreement: list[Agreement] = field(default_factory=list)
     scores: list[Score] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
+    ranking: list[Rank] = field(default_factory=list)
+
+
+@dataclass
+class Diagnostics:
+    first_position: diagnostics.Lean | None = None
+    longer_reply: diagnostics.Lean | None = None
+    raters: list[diagnostics.RaterProfile] = field(default_factory=list)
+    # The overall comparisons again, had nobody been excluded.
+    with_excluded_raters: list[Comparison] = field(default_factory=list)
 
 
 @dataclass
@@ -32,18 +44,68 @@ class Report:
     ratings: int
     raters: int
     items: int
+    systems: list[str]
     criteria: list[str]
+    excluded_raters: int = 0
+    excluded_judgments: int = 0
+    notes: list[str] = field(default_factory=list)
     by_criterion: Findings = field(default_factory=Findings)
     overall: Findings = field(default_factory=Findings)  # the criteria pooled
-    notes: list[str] = field(default_factory=list)
+    diagnostics: Diagnostics = field(default_factory=Diagnostics)
+
+    @property
+    def pooled_name(self) -> str:
+        name = "Overall" if self.design == "pairwise" else "Total"
+        return "All criteria" if name.lower() in map(str.lower, self.criteria) else name
 
     def as_json(self) -> dict[str, Any]:
         data = asdict(self)
-        return {"format_version": FORMAT_VERSION, **_rounded(data.pop("by_criterion") | data)}
+        last = {key: data.pop(key) for key in ("overall", "diagnostics")}
+        by_criterion = data.pop("by_criterion")
+        return {"format_version": FORMAT_VERSION, **_rounded(data | by_criterion | last)}
 
 
-def analyse(ratings: Ratings, method: Method, interim: bool = False) -> Report:
-    report = Report(
+def analyse(
+    rows: Sequence[Rating],
+    design: Design,
+    scale: Scale,
+    method: Method,
+    interim: bool = False,
+    excluded: Collection[str] = (),
+) -> Report:
+    everyone = ratings = tabulate(rows, design, scale)
+    if excluded:
+        ratings = tabulate([row for row in rows if row.rater not in excluded], design, scale)
+    report = _counted(ratings, method, interim)
+    _add_raters(report, everyone, excluded)
+    if not len(ratings):
+        report.notes.append(
+            "Every rater is excluded, so there are no results."
+            if rows
+            else "There are no ratings yet."
+        )
+        return report
+    if not ratings.has_raters:
+        report.notes.append(
+            "The raters aren't named, so the intervals allow for items only and may be too narrow."
+        )
+
+    for findings, criterion, own in _parts(report, ratings):
+        findings.agreement.append(measure_agreement(ratings, own, criterion, method))
+        scores, comparisons = _compare(ratings, own, criterion, method)
+        findings.scores += scores
+        findings.comparisons += comparisons
+        if design == "pairwise":
+            findings.ranking += rank_systems(ratings, own, criterion, method, interim)
+    for findings in (report.by_criterion, report.overall):
+        give_verdicts(findings.comparisons, scale, interim)
+    report.diagnostics.first_position = diagnostics.position_preference(ratings, method)
+    report.diagnostics.longer_reply = diagnostics.length_preference(ratings, method)
+    return report
+
+
+def _counted(ratings: Ratings, method: Method, interim: bool) -> Report:
+    return Report(
         design=ratings.design,
         scale=ratings.scale,
         method=method,
@@ -52,35 +114,36 @@ def analyse(ratings: Ratings, method: Method, interim: bool = False) -> Report:
         ratings=len(ratings),
         raters=len(ratings.rater_names) if ratings.has_raters else 0,
         items=len(ratings.item_names),
+        systems=list(ratings.systems),
         criteria=list(ratings.criteria),
     )
-    if not len(ratings):
-        report.notes.append("There are no ratings yet.")
-        return report
-    if not ratings.has_raters:
-        report.notes.append(
-            "The raters aren't named, so the intervals allow for items only and may be too narrow."
-        )
 
+
+def _parts(report: Report, ratings: Ratings) -> Iterator[tuple[Findings, str, Ints]]:
     for code, criterion in enumerate(ratings.criteria):
-        rows = np.flatnonzero(ratings.criterion == code)
-        _add_findings(report.by_criterion, ratings, rows, criterion, method)
-    _add_findings(report.overall, ratings, np.arange(len(ratings)), OVERALL, method)
-    for findings in (report.by_criterion, report.overall):
-        give_verdicts(findings.comparisons, interim)
-    return report
+        yield report.by_criterion, criterion, np.flatnonzero(ratings.criterion == code)
+    yield report.overall, report.pooled_name, np.arange(len(ratings))
 
 
-def _add_findings(
-    findings: Findings, ratings: Ratings, rows: Ints, criterion: str, method: Method
-) -> None:
-    findings.agreement.append(measure_agreement(ratings, rows, criterion))
+def _compare(
+    ratings: Ratings, rows: Ints, criterion: str, method: Method
+) -> tuple[list[Score], list[Comparison]]:
     if ratings.design == "pairwise":
-        findings.comparisons += compare_pairs(ratings, rows, criterion, method)
-    else:
-        scores, comparisons = score_systems(ratings, rows, criterion, method)
-        findings.scores += scores
-        findings.comparisons += comparisons
+        return [], compare_pairs(ratings, rows, criterion, method)
+    return score_systems(ratings, rows, criterion, method)
+
+
+def _add_raters(report: Report, everyone: Ratings, excluded: Collection[str]) -> None:
+    report.diagnostics.raters = diagnostics.profile_raters(everyone)
+    for profile in report.diagnostics.raters:
+        profile.excluded = profile.rater in excluded
+        report.excluded_raters += profile.excluded
+        report.excluded_judgments += profile.judgments * profile.excluded
+    if report.excluded_raters:
+        rows = np.arange(len(everyone))
+        _, comparisons = _compare(everyone, rows, report.pooled_name, report.method)
+        give_verdicts(comparisons, report.scale, report.interim)
+        report.diagnostics.with_excluded_raters = comparisons
 
 
 def _rounded(value: Any) -> Any:

@@ -2,13 +2,21 @@
 
 from evalsite.stats.comparisons import Comparison
 from evalsite.stats.intervals import ALPHA, holm
+from evalsite.stats.power import size_follow_up
+from evalsite.stats.ratings import Scale
+
+# A follow-up is sized for the difference seen, or for this share of the scale if that is more.
+SMALLEST_OF_INTEREST = 0.025
 
 
-def give_verdicts(family: list[Comparison], interim: bool) -> None:
+def give_verdicts(family: list[Comparison], scale: Scale, interim: bool) -> None:
     for entry, p_adjusted in zip(family, holm([entry.p for entry in family]), strict=True):
         entry.p_adjusted = p_adjusted
         if not interim and p_adjusted is not None and p_adjusted < ALPHA:
             entry.winner = entry.system_a if entry.difference > 0 else entry.system_b
+        elif not interim and entry.se and entry.df:
+            target = max(abs(entry.difference), SMALLEST_OF_INTEREST * scale.span)
+            entry.follow_up = size_follow_up(target, entry.se, entry.df, entry.items, entry.raters)
         entry.verdict = _sentence(entry, interim)
 
 
@@ -32,6 +40,11 @@ def _sentence(entry: Comparison, interim: bool) -> str:
         return f"So far {lead} ({interval}); there is no verdict until collection ends."
     p = format_p(entry.p_adjusted)
     evidence = f"{interval}, adjusted p {p if p.startswith('<') else '= ' + p}"
-    if entry.winner:
+    if entry.follow_up is None:
         return f"Raters prefer {ahead} to {behind}, by {size} ({evidence})."
-    return f"This study can't tell which is preferred: {lead} ({evidence})."
+    more = entry.follow_up
+    raters = f" and {more.raters:,} raters" if more.raters else ""
+    return (
+        f"This study can't tell which is preferred: {lead} ({evidence}), and a follow-up would "
+        f"need about {more.items:,} items{raters} to detect a difference of {more.difference:.2f}."
+    )

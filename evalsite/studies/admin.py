@@ -10,11 +10,19 @@ from django.utils.html import format_html
 from evalsite.admin_base import ReadOnlyAdmin
 from evalsite.studies.definition import CHANGEABLE_AFTER_LAUNCH, StudyForm
 from evalsite.studies.filling import fill_tasks
-from evalsite.studies.launch import close_study, launch_study
+from evalsite.studies.launch import launch_study
 from evalsite.studies.models import Participation, Study
 from generation.errors import InputError
 
-PARTICIPANT_COLUMNS = ("rater", "study", "tasks_done", "completion_code", "consented_at")
+PARTICIPANT_COLUMNS = (
+    "rater",
+    "study",
+    "pseudonym",
+    "tasks_done",
+    "completion_code",
+    "excluded",
+    "consented_at",
+)
 
 
 def _link(url: str, text: str) -> str:
@@ -26,7 +34,7 @@ class StudyAdmin(admin.ModelAdmin[Study]):
     form = StudyForm
     list_display = ["slug", "corpus", "state", "task_count", "overview"]
     list_filter = ["state"]
-    actions = ["launch", "close"]
+    actions = ["launch"]
 
     def get_fieldsets(self, request: HttpRequest, obj: Study | None = None) -> Any:
         launched = obj is not None and obj.state != Study.State.DRAFT
@@ -61,41 +69,23 @@ class StudyAdmin(admin.ModelAdmin[Study]):
 
     @admin.display(description="pairs")
     def comparisons(self, study: Study) -> str:
-        return "; ".join(" vs ".join(pair) for pair in study.pairs)
+        return "; ".join(" vs ".join(filter(None, pair)) for pair in study.pairs)
 
     @admin.display(description="study page")
     def overview(self, study: Study) -> str:
         text = "Review and launch" if study.state == Study.State.DRAFT else "Rater link and results"
         return _link(reverse("study", args=[study.slug]), text)
 
-    @admin.action(description="Launch selected studies", permissions=["change"])
+    @admin.action(description="Launch selected drafts", permissions=["change"])
     def launch(self, request: HttpRequest, studies: QuerySet[Study]) -> None:
-        for study in studies:
-            launch_with_messages(request, study)
-
-    @admin.action(description="Close selected studies", permissions=["change"])
-    def close(self, request: HttpRequest, studies: QuerySet[Study]) -> None:
-        for study in studies.filter(state=Study.State.OPEN):
-            close_with_messages(request, study)
-
-
-def launch_with_messages(request: HttpRequest, study: Study) -> None:
-    try:
-        for warning in launch_study(study):
-            messages.warning(request, warning)
-    except InputError as error:
-        messages.error(request, str(error))
-    else:
-        messages.success(request, f'"{study}" is open to raters.')
-
-
-def close_with_messages(request: HttpRequest, study: Study) -> None:
-    try:
-        close_study(study)
-    except InputError as error:
-        messages.error(request, str(error))
-    else:
-        messages.success(request, f'"{study}" is closed.')
+        for study in studies.filter(state=Study.State.DRAFT):
+            try:
+                for warning in launch_study(study):
+                    messages.warning(request, warning)
+            except InputError as error:
+                messages.error(request, str(error))
+            else:
+                messages.success(request, f'"{study}" is open to raters.')
 
 
 @admin.register(Participation)
@@ -107,6 +97,9 @@ class ParticipationAdmin(ReadOnlyAdmin):
     list_select_related = ["rater", "study"]
     search_fields = ["rater__external_id", "own_code"]
     fields = [*PARTICIPANT_COLUMNS, "personal_link"]
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False  # it is the record of consent, and pseudonyms are numbered by count
 
     @admin.display
     def personal_link(self, participation: Participation) -> str:

@@ -11,8 +11,17 @@ from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
-from evalsite.studies.models import Assignment, Judgment, Participation, Slot, Study
+from evalsite.raters.identity import enrol
+from evalsite.studies.models import Assignment, Judgment, Participation, Slot, Study, pseudonym
 from evalsite.studies.protocol import SCALE_MAX, SCALE_MIN
+
+
+@transaction.atomic
+def admit(study: Study, external_id: str, browser: str) -> Participation:
+    """Record a rater's consent. Enrolling locks the pool, so no two get one pseudonym."""
+    rater = enrol(study.pool, external_id, browser)
+    defaults = {"pseudonym": pseudonym(study.participations.count() + 1)}
+    return study.participations.get_or_create(rater=rater, defaults=defaults)[0]
 
 
 @transaction.atomic
@@ -20,7 +29,7 @@ def current_assignment(participation: Participation) -> Assignment | None:
     """The task in hand, else a new one. None if there is none for this rater just now."""
     _take_turn(participation)
     study = participation.study
-    if study.state != Study.State.OPEN:
+    if study.state != Study.State.OPEN or participation.excluded:
         return None
     in_hand = participation.assignments.filter(state=Assignment.State.OPEN).first()
     if in_hand:
@@ -49,14 +58,21 @@ def record_judgment(
         return
     study = participation.study
     # Closing fixes the results, so an answer that comes afterwards is kept as surplus.
-    slot = _slot_for(assignment, participation) if study.state == Study.State.OPEN else None
+    slot = None if study.state == Study.State.CLOSED else _slot_for(assignment, participation)
     if slot:
         Slot.objects.filter(pk=slot.pk).update(filled=True, holder=participation)
     ratings = {
         criterion: rating if assignment.a_first else SCALE_MIN + SCALE_MAX - rating
         for criterion, rating in as_shown.items()
     }
-    Judgment.objects.create(study=study, assignment=assignment, slot=slot, ratings=ratings)
+    Judgment.objects.create(
+        study=study,
+        assignment=assignment,
+        slot=slot,
+        surplus=slot is None,
+        ratings=ratings,
+        seconds=round((timezone.now() - assignment.shown_at).total_seconds(), 1),
+    )
     Participation.objects.filter(pk=participation.pk).update(tasks_done=F("tasks_done") + 1)
 
 
@@ -65,6 +81,7 @@ def work_may_come_free(participation: Participation) -> bool:
     study = participation.study
     return (
         study.state == Study.State.OPEN
+        and not participation.excluded
         and participation.tasks_done < study.tasks_per_rater
         and _on_unseen_tasks(participation).exists()
     )
@@ -72,6 +89,10 @@ def work_may_come_free(participation: Participation) -> bool:
 
 def is_full(study: Study) -> bool:
     return not study.slots.filter(filled=False).exists()
+
+
+def is_collecting(study: Study) -> bool:
+    return study.state in (Study.State.OPEN, Study.State.PAUSED) and not is_full(study)
 
 
 def _take_turn(participation: Participation) -> None:
@@ -98,7 +119,9 @@ def _new_slot(participation: Participation) -> Slot | None:
 
 def _slot_for(assignment: Assignment, participation: Participation) -> Slot | None:
     """The rater's own slot or, if they lost it, a free one of the same task and side."""
-    slots = Slot.objects.filter(task=assignment.task_id, a_first=assignment.a_first, filled=False)
+    slots = Slot.objects.filter(
+        task=assignment.task_id, a_first=bool(assignment.a_first), filled=False
+    )
     return (
         slots.filter(holder=participation).select_for_update().first()
         or slots.filter(leased_until__lte=timezone.now())

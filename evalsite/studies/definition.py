@@ -47,6 +47,7 @@ class StudyForm(forms.ModelForm[Study]):
         to_field_name="name",
         error_messages={"invalid_choice": 'No corpus is called "%(value)s".'},
     )
+    design = forms.ChoiceField(choices=[("pairwise", "pairwise")], initial="pairwise")
     pairs = PairsField(help_text="One a line, as: cmr+w vs human")
     pool_name = forms.SlugField(
         label="Rater pool",
@@ -77,7 +78,7 @@ class StudyForm(forms.ModelForm[Study]):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if self.instance.pk:
+        if self.instance.pk and self.instance.corpus:
             self.initial.update(corpus=self.instance.corpus.name, pool_name=self.instance.pool.name)
 
     def clean_criteria(self) -> list[dict[str, str]]:

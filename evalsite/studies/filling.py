@@ -1,4 +1,6 @@
-"""Make a draft's tasks from the responses that exist now."""
+"""Make a study's tasks from the responses that exist now."""
+
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Count
@@ -9,33 +11,40 @@ from evalsite.studies.context import shown_item
 from evalsite.studies.models import Study, StudyItem, Task
 from evalsite.studies.style import styles_differ
 from evalsite.systems.models import Response, System
-from evalsite.systems.outputs import systems_by_name
 from generation.errors import InputError
 from generation.text.tokens import normalise
 
 MAX_JUDGMENTS = 5_000_000
 
 
+def lock_study(study: Study) -> None:
+    """Reload it, and keep others from changing it until the transaction ends."""
+    study.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+
+
 @transaction.atomic
 def fill_tasks(study: Study) -> list[str]:
     """Returns warnings. A study that has been launched is left as it is."""
-    study.refresh_from_db(from_queryset=Study.objects.select_for_update())
+    lock_study(study)
     if study.state != Study.State.DRAFT:
         return []
-    known = systems_by_name(study.corpus)
-    systems = {n: known[n.casefold()] for n in study.system_names if n.casefold() in known}
-    items = _items_answered_by_all(study, list(systems.values()))
-    if len(items) * len(study.pairs) * study.judgments_per_task > MAX_JUDGMENTS:
-        raise InputError(f"A study may ask for at most {MAX_JUDGMENTS:,} judgments.")
+    study.shown_items.all().delete()
+    study.task_count, study.provenance = 0, provenance_now(study)
+    items = unused_items(study, study.items)
+    study.normalised = _should_normalise(study, items)
+    return _warnings(study, add_tasks(study, items))
 
-    texts = {name: _texts(system, items) for name, system in systems.items()}
-    study.normalised = _should_normalise(study, list(systems.values()), texts)
+
+def add_tasks(study: Study, items: list[Item]) -> list[Task]:
+    study.task_count += len(items) * len(study.pairs)
+    if study.judgments_wanted > MAX_JUDGMENTS:
+        raise InputError(f"A study may ask for at most {MAX_JUDGMENTS:,} judgments.")
+    study.save()
+    texts = {system.name: _texts(system, items) for system in _systems(study)}
     if study.normalised:
         texts = {name: [normalise(text) for text in column] for name, column in texts.items()}
-
-    study.shown_items.all().delete()
     shown = StudyItem.objects.bulk_create((shown_item(study, item) for item in items), BATCH_SIZE)
-    tasks = [
+    tasks = (
         Task(
             study=study,
             item=item,
@@ -46,35 +55,43 @@ def fill_tasks(study: Study) -> list[str]:
         )
         for row, item in enumerate(shown)
         for a, b in study.pairs
-    ]
-    Task.objects.bulk_create(tasks, BATCH_SIZE)
-    study.task_count = len(tasks)
-    study.provenance = {name: {"kind": s.kind, **s.record} for name, s in systems.items()}
-    study.save()
-    return _warnings(study, tasks)
+    )
+    return Task.objects.bulk_create(tasks, BATCH_SIZE)
 
 
-def why_no_tasks(study: Study) -> str:
-    answered = Response.objects.filter(system__corpus=study.corpus)
-    silent = [n for n in study.system_names if not answered.filter(system__name=n).exists()]
-    if silent:
-        return (
-            f"There are no responses from {', '.join(silent)} yet. To make them: run_generation "
-            f"--corpus {study.corpus} --systems {','.join(silent)} --study {study}"
-        )
-    return f"No item has a response from each of {', '.join(study.system_names)}."
+def provenance_now(study: Study) -> dict[str, Any]:
+    return {system.name: {"kind": system.kind, **system.record} for system in _systems(study)}
 
 
-def _items_answered_by_all(study: Study, systems: list[System]) -> list[Item]:
+def unused_items(study: Study, limit: int) -> list[Item]:
+    """Items that every system has answered, and that are new to this study and those it follows."""
     complete = (
-        Response.objects.filter(system__in=systems)
+        Response.objects.filter(system__in=_systems(study))
         .values("item")
         .annotate(answers=Count("pk"))
         .filter(answers=len(study.system_names))
         .values("item")
     )
-    items = Item.objects.filter(pk__in=complete).prefetch_related("dialogue__document")
-    return list(items.order_by("rank")[: study.items].iterator(BATCH_SIZE))
+    used = StudyItem.objects.filter(study__in=[study, *study.predecessors()]).values("key")
+    items = Item.objects.filter(pk__in=complete).exclude(key__in=used).order_by("rank")
+    return list(items.prefetch_related("dialogue__document")[:limit].iterator(BATCH_SIZE))
+
+
+def why_no_tasks(study: Study) -> str:
+    answered = Response.objects.filter(system__corpus=study.corpus_id)
+    silent = [n for n in study.system_names if not answered.filter(system__name=n).exists()]
+    if silent:
+        problem = f"There are no responses from {', '.join(silent)} yet."
+    else:
+        problem = f"No unused item has a response from each of {', '.join(study.system_names)}."
+    return (
+        f"{problem} Import them, or: run_generation --corpus {study.corpus} "
+        f"--systems {','.join(study.system_names)} --study {study}"
+    )
+
+
+def _systems(study: Study) -> list[System]:
+    return list(System.objects.filter(corpus=study.corpus_id, name__in=study.system_names))
 
 
 def _texts(system: System, items: list[Item]) -> list[str]:
@@ -82,11 +99,12 @@ def _texts(system: System, items: list[Item]) -> list[str]:
     return [by_item[item.pk] for item in items]
 
 
-def _should_normalise(study: Study, systems: list[System], texts: dict[str, list[str]]) -> bool:
+def _should_normalise(study: Study, items: list[Item]) -> bool:
     if study.normalise != Study.Normalise.AUTO:
         return study.normalise == Study.Normalise.ALWAYS
+    systems = _systems(study)
     trained_here = any(system.kind == System.Kind.TRAINED for system in systems)
-    return trained_here or styles_differ(texts.values())
+    return trained_here or styles_differ([_texts(system, items) for system in systems])
 
 
 def _warnings(study: Study, tasks: list[Task]) -> list[str]:

@@ -31,6 +31,8 @@ def generate(
     with transaction.atomic():
         study = Study.objects.filter(slug=slug).first() if slug else None
         wanted = items or (study.items if study else DEFAULT_ITEMS)
+        if study:  # a follow-up takes the items after those of the studies it follows
+            wanted += sum(earlier.shown_items.count() for earlier in study.predecessors())
         plan = plan_generation(corpus, names, wanted, training)
         if plan.jobs and settings.EMBEDDED_BROKER:
             require_model_libraries()
@@ -47,7 +49,7 @@ def generate(
 
 def _adopt(study: Study, corpus: Corpus, items: int | None) -> None:
     if study.corpus != corpus:
-        raise InputError(f'The study "{study}" is on the corpus "{study.corpus}", not "{corpus}".')
+        raise InputError(f'The study "{study}" is not on the corpus "{corpus}".')
     if items:
         Study.objects.filter(pk=study.pk, state=Study.State.DRAFT).update(items=items)
 

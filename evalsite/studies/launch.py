@@ -1,4 +1,4 @@
-"""A study's life: draft, open, closed."""
+"""A study's life: draft, open, paused, closed."""
 
 import random
 from collections import defaultdict
@@ -9,7 +9,8 @@ from django.db import transaction
 from django.utils import timezone
 
 from evalsite.corpora.store import BATCH_SIZE
-from evalsite.studies.filling import fill_tasks, why_no_tasks
+from evalsite.studies.assignment import is_full
+from evalsite.studies.filling import fill_tasks, lock_study, why_no_tasks
 from evalsite.studies.models import Slot, Study
 from generation.errors import InputError
 
@@ -24,26 +25,53 @@ def get_study(slug: str) -> Study:
 
 @transaction.atomic
 def launch_study(study: Study) -> list[str]:
-    """Freeze a draft's tasks and let raters in, or reopen a closed study. Returns warnings."""
+    """Freeze a draft's tasks and let raters in, or resume a paused study. Returns warnings."""
     warnings = fill_tasks(study)
+    if study.state == Study.State.CLOSED:
+        raise InputError(
+            f'"{study}" is closed, and its results are final. For more data: extend_study {study}'
+        )
     if study.state == Study.State.DRAFT:
         if not study.task_count:
             raise InputError(f'"{study}" has no tasks. {why_no_tasks(study)}')
-        slots = _slots(study)
-        while batch := list(islice(slots, BATCH_SIZE)):
-            Slot.objects.bulk_create(batch)
+        add_slots(study)
         study.launched_at = timezone.now()
     study.state = Study.State.OPEN
     study.save(update_fields=["state", "launched_at"])
     return warnings
 
 
+@transaction.atomic
+def pause_study(study: Study) -> None:
+    lock_study(study)
+    if study.state not in (Study.State.OPEN, Study.State.PAUSED):
+        raise InputError(f'"{study}" is not open.')
+    study.state = Study.State.PAUSED
+    study.save(update_fields=["state"])
+
+
+@transaction.atomic
 def close_study(study: Study) -> None:
+    """For good: reopening after seeing a verdict would be a second chance at significance."""
+    lock_study(study)
     if study.state == Study.State.DRAFT:
         raise InputError(f'"{study}" is a draft: it has not been launched.')
-    open_study = Study.objects.filter(pk=study.pk, state=Study.State.OPEN)
-    open_study.update(state=Study.State.CLOSED, closed_at=timezone.now())
-    study.refresh_from_db()
+    if study.state == Study.State.CLOSED:
+        return
+    if not is_full(study):
+        study.disclosures.append(
+            f"The study was closed early, with {study.slots.filter(filled=True).count():,} of the "
+            f"{study.judgments_wanted:,} judgments planned."
+        )
+    study.state, study.closed_at = Study.State.CLOSED, timezone.now()
+    study.save(update_fields=["state", "closed_at", "disclosures"])
+
+
+def add_slots(study: Study) -> None:
+    """For the tasks that have none yet."""
+    slots = _slots(study)
+    while batch := list(islice(slots, BATCH_SIZE)):
+        Slot.objects.bulk_create(batch)
 
 
 def _slots(study: Study) -> Iterator[Slot]:
@@ -55,14 +83,16 @@ def _slots(study: Study) -> Iterator[Slot]:
     """
     rng = random.Random(study.seed)
     by_pair = defaultdict(list)
-    for task_id, *pair in study.tasks.order_by("pk").values_list("pk", "system_a", "system_b"):
+    new = study.tasks.filter(slots=None).order_by("pk")
+    for task_id, *pair in new.values_list("pk", "system_a", "system_b"):
         by_pair[tuple(pair)].append(task_id)
     tasks: list[tuple[int, int]] = []
     for task_ids in by_pair.values():
         rng.shuffle(task_ids)
         tasks += [(task_id, side % 2) for side, task_id in enumerate(task_ids, rng.randrange(2))]
 
+    start = study.slots.count()
     for lap in range(study.judgments_per_task):
         rng.shuffle(tasks)
-        for position, (task_id, side) in enumerate(tasks, lap * len(tasks)):
+        for position, (task_id, side) in enumerate(tasks, start + lap * len(tasks)):
             yield Slot(study=study, task_id=task_id, position=position, a_first=side == lap % 2)

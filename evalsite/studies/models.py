@@ -14,6 +14,10 @@ DEFAULT_ITEMS = 1000
 NEVER_LEASED = datetime(2000, 1, 1, tzinfo=UTC)
 
 
+def pseudonym(number: int) -> str:
+    return f"rater-{number:04d}"
+
+
 def _between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(low), MaxValueValidator(high)]
 
@@ -21,10 +25,12 @@ def _between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]
 class Study(models.Model):
     class Design(models.TextChoices):
         PAIRWISE = "pairwise"
+        ABSOLUTE = "absolute"
 
     class State(models.TextChoices):
         DRAFT = "draft"
         OPEN = "open"
+        PAUSED = "paused"
         CLOSED = "closed"
 
     class Normalise(models.TextChoices):
@@ -33,7 +39,7 @@ class Study(models.Model):
         NEVER = "never"
 
     slug = models.SlugField(max_length=100, unique=True, help_text="Raters never see it.")
-    corpus = models.ForeignKey(Corpus, models.PROTECT)
+    corpus = models.ForeignKey(Corpus, models.PROTECT, null=True)  # None: imported ratings
     pool = models.ForeignKey(Pool, models.PROTECT, related_name="studies")
     design = models.CharField(max_length=10, choices=Design, default=Design.PAIRWISE)
     pairs = models.JSONField()  # [[system_a, system_b], ...]
@@ -60,7 +66,15 @@ class Study(models.Model):
         max_length=100, blank=True, help_text="Leave empty to give each rater a code of their own."
     )
 
+    scale_min = models.FloatField(default=protocol.SCALE_MIN)
+    scale_max = models.FloatField(default=protocol.SCALE_MAX)
+    follows = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="follow_ups"
+    )
+
     state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    # What a reader of the results must know: that it was resized, say.
+    disclosures = models.JSONField(default=list, blank=True)
     join_token = models.CharField(max_length=32, unique=True, default=new_token)
     task_count = models.PositiveIntegerField("tasks", default=0)
     normalised = models.BooleanField(default=False)
@@ -80,8 +94,15 @@ class Study(models.Model):
         return reverse("join", args=[self.join_token])
 
     @property
+    def is_imported(self) -> bool:
+        return self.corpus_id is None
+
+    @property
     def system_names(self) -> list[str]:
-        return list(dict.fromkeys(name for pair in self.pairs for name in pair))
+        return list(dict.fromkeys(name for pair in self.pairs for name in pair if name))
+
+    def predecessors(self) -> list["Study"]:
+        return [self.follows, *self.follows.predecessors()] if self.follows else []
 
     @property
     def judgments_wanted(self) -> int:
@@ -115,9 +136,10 @@ class Task(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="tasks")
     item = models.ForeignKey(StudyItem, models.CASCADE, related_name="tasks")
     system_a = models.CharField(max_length=200)
-    system_b = models.CharField(max_length=200)
-    response_a = models.TextField(blank=True)
-    response_b = models.TextField(blank=True)
+    system_b = models.CharField(max_length=200, blank=True)  # empty in an absolute design
+    # None: the ratings were imported without their texts. An empty response is something else.
+    response_a = models.TextField(blank=True, null=True)  # noqa: DJ001
+    response_b = models.TextField(blank=True, null=True)  # noqa: DJ001
 
     class Meta:
         constraints = [
@@ -135,13 +157,18 @@ class Participation(models.Model):
     rater = models.ForeignKey(Rater, models.PROTECT, related_name="participations")
     key = models.CharField(max_length=32, unique=True, default=new_token)  # in the address bar
     secret = models.CharField(max_length=32, unique=True, default=new_token)  # in the resume link
+    pseudonym = models.CharField(max_length=20)  # empty if imported ratings named no rater
+    excluded = models.BooleanField(default=False, help_text="Left out of the results")
     own_code = models.CharField(max_length=8, default=new_code)
     tasks_done = models.PositiveIntegerField(default=0)
     consented_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         verbose_name = "participant"
-        constraints = [models.UniqueConstraint(fields=["study", "rater"], name="joins_once")]
+        constraints = [
+            models.UniqueConstraint(fields=["study", "rater"], name="joins_once"),
+            models.UniqueConstraint(fields=["study", "pseudonym"], name="own_pseudonym"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.rater} in {self.study}"
@@ -190,14 +217,15 @@ class Assignment(models.Model):
     participation = models.ForeignKey(Participation, models.CASCADE, related_name="assignments")
     task = models.ForeignKey(Task, models.CASCADE, related_name="assignments")
     item = models.ForeignKey(StudyItem, models.CASCADE)
-    a_first = models.BooleanField()
+    a_first = models.BooleanField(null=True)  # imported ratings may not say
+    repeat = models.PositiveIntegerField(default=0)  # and may have a rater on a task twice
     token = models.CharField(max_length=32, unique=True, default=new_token)
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     shown_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["participation", "task"], name="a_task_once"),
+            models.UniqueConstraint(fields=["participation", "task", "repeat"], name="a_task_once"),
             models.UniqueConstraint(
                 fields=["participation"], condition=Q(state="open"), name="one_task_at_a_time"
             ),
@@ -208,7 +236,7 @@ class Assignment(models.Model):
         return str(self.task)
 
     @property
-    def responses_as_shown(self) -> tuple[str, str]:
+    def responses_as_shown(self) -> tuple[str | None, str | None]:
         a, b = self.task.response_a, self.task.response_b
         return (a, b) if self.a_first else (b, a)
 
@@ -218,8 +246,9 @@ class Judgment(models.Model):
 
     study = models.ForeignKey(Study, models.PROTECT, related_name="judgments")
     assignment = models.OneToOneField(Assignment, models.PROTECT)
-    # None marks a surplus judgment: kept on record, left out of the results.
     slot = models.OneToOneField(Slot, models.PROTECT, null=True, blank=True)
+    surplus = models.BooleanField(default=False, help_text="Found no slot; left out of the results")
+    seconds = models.FloatField(null=True, blank=True)
     ratings = models.JSONField(help_text="By criterion. Higher favours system A, on either side.")
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -33,6 +33,8 @@ def define_study(
     """Safe to repeat: a draft is brought up to date, and a launched study only checked."""
     definition = _checked_keys(definition, source)
     existing = Study.objects.filter(slug=str(definition.get("slug"))).first()
+    if existing and existing.is_imported:
+        raise InputError(f'{source}: "{existing}" holds imported ratings. Use a new slug.')
     launched = existing is not None and existing.state != Study.State.DRAFT
     form = StudyForm(_form_data(definition, existing if launched else None), instance=existing)
     if not form.is_valid():

@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -52,7 +51,7 @@ def _admit(request: HttpRequest, study: Study, external_id: str) -> HttpResponse
     if rater and (returning := study.participations.filter(rater=rater).first()):
         return redirect(returning.rating_path)
     if study.state != Study.State.OPEN:
-        return _notice(request, "not_open" if study.state == Study.State.DRAFT else "closed")
+        return _notice(request, study.state)
     if assigning.is_full(study):
         return _notice(request, "full")
 
@@ -62,10 +61,7 @@ def _admit(request: HttpRequest, study: Study, external_id: str) -> HttpResponse
         return response
     if not browser:
         return cookies_needed(request)
-    with transaction.atomic():
-        rater = identity.enrol(study.pool, external_id, browser)
-        participation, _ = study.participations.get_or_create(rater=rater)
-    return redirect(participation.rating_path)
+    return redirect(assigning.admit(study, external_id, browser).rating_path)
 
 
 @never_cache
@@ -91,6 +87,8 @@ def rate(request: HttpRequest, key: str) -> HttpResponse:
     if assignment := assigning.current_assignment(participation):
         return _task_page(request, participation, assignment)
 
+    if participation.study.state == Study.State.PAUSED:
+        return _page(request, "rater/paused.html", participation)
     if assigning.work_may_come_free(participation):
         return _page(request, "rater/wait.html", participation)
     if participation.tasks_done:

@@ -10,6 +10,7 @@ from evalsite.corpora.contexts import format_context, parse_context
 from evalsite.corpora.models import Corpus, Item
 from evalsite.systems.models import HUMAN, Response, System
 from evalsite.systems.outputs_file import Outputs
+from generation.catalog import ARCHITECTURES
 from generation.corpora.records import Dialogue
 from generation.errors import InputError
 
@@ -89,9 +90,14 @@ def _resolve_systems(corpus: Corpus, outputs: Outputs) -> dict[str, System]:
     known = systems_by_name(corpus)
     return {
         name: known.get(name.casefold())
-        or System.objects.create(corpus=corpus, name=name, kind=System.Kind.IMPORTED)
+        or corpus.systems.create(name=_spelling(name), kind=System.Kind.IMPORTED)
         for name in dict.fromkeys(name for _, name in outputs.responses)
     }
+
+
+def _spelling(name: str) -> str:
+    """Drafts may already name a trainable system, in lower case."""
+    return name.casefold() if name.casefold() in ARCHITECTURES else name
 
 
 def _resolve_items(corpus: Corpus, outputs: Outputs) -> dict[str, int]:

@@ -1,5 +1,6 @@
 """See jobs through from a terminal, with progress bars on standard error."""
 
+import math
 import subprocess
 import sys
 import time
@@ -14,26 +15,37 @@ from evalsite.systems.worker import embedded_worker, worker_log
 from generation.errors import InputError
 
 POLL_SECONDS = 0.25
-SECONDS_BEFORE_HINT = 10
+SECONDS_BEFORE_HINT = 15
+
+Worker = subprocess.Popen[bytes] | None  # None: they are started separately
 
 
 def wait_for(jobs: Sequence[Job]) -> None:
     if not jobs:
         return
     with embedded_worker() as worker:
-        try:
-            for job in jobs:
-                _follow(job, worker)
-        except OperationalError as error:
-            raise InputError(
-                f"The broker in CELERY_BROKER_URL can't be reached: {error}"
-            ) from error
+        remaining = list(jobs)
+        while remaining:
+            job = _next_to_start(remaining, worker)
+            _follow(job, worker)
+            remaining.remove(job)
 
 
-def _follow(job: Job, worker: subprocess.Popen[bytes] | None) -> None:
-    label, hint_at = str(job), time.monotonic() + SECONDS_BEFORE_HINT
+def _next_to_start(jobs: list[Job], worker: Worker) -> Job:
+    hint_at = time.monotonic() + SECONDS_BEFORE_HINT
+    while True:
+        _poll(jobs, worker)
+        if started := next((job for job in jobs if job.state != Job.State.QUEUED), None):
+            return started
+        if time.monotonic() > hint_at:
+            how = "" if worker else " To start one: evalsite worker"
+            print(f"Waiting for a free worker.{how}", file=sys.stderr)
+            hint_at = math.inf
+
+
+def _follow(job: Job, worker: Worker) -> None:
     with tqdm(
-        desc=label,
+        desc=str(job),
         total=job.total,
         initial=job.done,
         unit="step" if job.kind == Job.Kind.TRAIN else "item",
@@ -41,19 +53,23 @@ def _follow(job: Job, worker: subprocess.Popen[bytes] | None) -> None:
         maxinterval=60,
     ) as bar:
         while job.state in Job.ACTIVE:
-            keep_jobs_moving()
-            time.sleep(POLL_SECONDS)
-            try:
-                job.refresh_from_db()
-            except Job.DoesNotExist:
-                raise InputError(f"The job to {label} was replaced by another command.") from None
+            _poll([job], worker)
             if job.loss is not None:
                 bar.set_postfix(loss=f"{job.loss:.2f}", refresh=False)
             bar.update(job.done - bar.n)
-            if worker and worker.poll() is not None:
-                raise InputError(f"The worker stopped; see {worker_log()}. Run again to resume.")
-            if not worker and job.state == Job.State.QUEUED and time.monotonic() > hint_at:
-                bar.write("Waiting for a free worker. To start one: evalsite worker", sys.stderr)
-                hint_at = float("inf")
     if job.state == Job.State.FAILED:
-        raise InputError(f"The job to {label} failed: {job.error}")
+        raise InputError(f"The job to {job} failed: {job.error}")
+
+
+def _poll(jobs: list[Job], worker: Worker) -> None:
+    if worker and worker.poll() is not None:
+        raise InputError(f"The worker stopped; see {worker_log()}. Run again to resume.")
+    try:
+        keep_jobs_moving()
+        time.sleep(POLL_SECONDS)
+        for job in jobs:
+            job.refresh_from_db(fields=["state", "done", "loss", "error"])
+    except OperationalError as error:
+        raise InputError(f"The broker in CELERY_BROKER_URL can't be reached: {error}") from error
+    except Job.DoesNotExist:
+        raise InputError("Another command has replaced the jobs that this one started.") from None

@@ -18,8 +18,20 @@ from tests.support.studies import (
 
 pytestmark = pytest.mark.django_db
 
-STAFF_PAGES = ["/", "/studies/trial/", "/studies/trial/judgments.csv"]
-STAFF_ACTIONS = ["/studies/trial/launch/", "/studies/trial/close/"]
+STUDY_PAGES = [
+    "",
+    "tasks/",
+    "raters/",
+    "judgments.csv",
+    "judgments.jsonl",
+    "report.html",
+    "report.zip",
+]
+STAFF_PAGES = ["/", "/plan/", "/import/", *(f"/studies/trial/{page}" for page in STUDY_PAGES)]
+STAFF_ACTIONS = [
+    f"/studies/trial/{action}/"
+    for action in ("launch", "pause", "close", "extend", "raters/rater-1")
+]
 
 
 def export(*options):

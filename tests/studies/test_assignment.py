@@ -5,7 +5,7 @@ from django.db import transaction
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalsite.studies.assignment import current_assignment, is_full, record_judgment
+from evalsite.studies.assignment import admit, current_assignment, is_full, record_judgment
 from evalsite.studies.launch import close_study
 from evalsite.studies.models import Judgment
 from tests.support.studies import expire_leases, launched_study
@@ -17,7 +17,7 @@ TWO_PAIRS = [["kestrel", "osprey"], ["kestrel", "merlin"]]
 
 
 def join(study, name):
-    return study.participations.create(rater=study.pool.raters.create(external_id=str(name)))
+    return admit(study, str(name), "browser")
 
 
 def work_through(participation):

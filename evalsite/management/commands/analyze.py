@@ -1,25 +1,32 @@
-from typing import Any, get_args
+from typing import Any
 
 from django.core.management import CommandParser
 
-from evalsite.analysis.judgments import analyse_study
-from evalsite.analysis.terminal import as_text
-from evalsite.management.base import EvalsiteCommand, add_json_option, natural, positive
-from evalsite.stats.intervals import DEFAULT_REPLICATES, Method, Resample
-from evalsite.studies.launch import get_study
+from evalsite.analysis.diagnostic_tables import diagnostic_tables
+from evalsite.analysis.layout import result_tables, shown_comparisons
+from evalsite.analysis.methods import methods_paragraph
+from evalsite.analysis.table_formats import as_text
+from evalsite.management import sources
+from evalsite.management.base import EvalsiteCommand, add_json_option
+from evalsite.stats.report import Report
 
 
 class Command(EvalsiteCommand):
-    help = "Preferences, intervals and agreement for a study."
+    help = "Preferences or scores, intervals and agreement, for a study or a file of ratings."
+    needs_database = False
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("slug")
-        parser.add_argument("--resample", choices=get_args(Resample), default="both")
-        parser.add_argument("--replicates", type=positive, default=DEFAULT_REPLICATES)
-        parser.add_argument("--seed", type=natural, default=0)
+        sources.add_analysis_options(parser)
         add_json_option(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        method = Method(options["resample"], options["replicates"], options["seed"])
-        report = analyse_study(get_study(options["slug"]), method)
-        self.report(options, report.as_json(), as_text(report))
+        dataset = sources.load_source(options["source"], options)
+        report = dataset.analyse(sources.method_from(options))
+        self.report(options, report.as_json(), _text(report))
+
+
+def _text(report: Report) -> str:
+    tables = map(as_text, result_tables(report) + diagnostic_tables(report))
+    verdicts = "\n".join(f"{e.criterion}: {e.verdict}" for e in shown_comparisons(report))
+    closing = methods_paragraph(report) or " ".join(report.notes)
+    return "\n\n".join(filter(None, [*tables, verdicts, closing]))

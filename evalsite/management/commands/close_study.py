@@ -8,7 +8,7 @@ from evalsite.studies.launch import close_study, get_study
 
 
 class Command(EvalsiteCommand):
-    help = "Stop collecting judgments, which makes the results final."
+    help = "Stop collecting judgments for good, which makes the results final."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")

@@ -2,20 +2,23 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from evalsite.analysis.judgments import EXPORT_COLUMNS, export_rows
+from evalsite.analysis.from_study import load_study
+from evalsite.analysis.raw_export import write_judgments
 from evalsite.management.base import EvalsiteCommand
 from evalsite.studies.launch import get_study
-from evalsite.tables import write_csv
 
 
 class Command(EvalsiteCommand):
-    help = "Print a study's judgments as CSV, a row for each judgment and criterion."
+    help = "Print a study's judgments, a row for each judgment and criterion."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")
+        parser.add_argument("--format", choices=["csv", "jsonl"], default="csv")
         parser.add_argument("--all", action="store_true", help="add what the results leave out")
         parser.add_argument("--rater-ids", action="store_true", help="real ids, not pseudonyms")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        rows = export_rows(get_study(options["slug"]), options["all"], options["rater_ids"])
-        write_csv(self.stdout, EXPORT_COLUMNS, rows)
+        dataset = load_study(get_study(options["slug"]))
+        if options["rater_ids"]:
+            dataset = dataset.with_real_ids()
+        write_judgments(self.stdout, dataset, options["format"], options["all"])

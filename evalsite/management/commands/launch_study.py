@@ -8,7 +8,7 @@ from evalsite.studies.launch import get_study, launch_study
 
 
 class Command(EvalsiteCommand):
-    help = "Freeze a draft study and let raters in, or reopen a closed one."
+    help = "Freeze a draft study and let raters in, or resume a paused one."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("slug")

@@ -1,0 +1,217 @@
+"""Do the intervals and the planner keep their promises?
+
+python -m benchmarks.calibration [--quick] [--json] [--studies N]
+"""
+
+import argparse
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, replace
+from typing import Any, get_args
+
+import numpy as np
+from scipy import special
+from tqdm import tqdm
+
+from benchmarks.reference import dstc7_ratings
+from benchmarks.simulation import SCALE, Crowd, simulate
+from evalsite.stats.agreement import measure_agreement
+from evalsite.stats.comparisons import pair_preferences, system_means
+from evalsite.stats.intervals import ALPHA, Interval, Method, Resample
+from evalsite.stats.means import Contrast, Mean, mean_intervals
+from evalsite.stats.pilot import estimate_spread
+from evalsite.stats.power import Layout, items_needed
+from evalsite.stats.ranking import rank_systems
+from evalsite.stats.ratings import Design, Rating, tabulate
+
+DESIGNS: tuple[Design, ...] = get_args(Design)
+METHODS: tuple[Resample, ...] = ("judgments", "items", "both")
+CROWDS = (
+    Crowd(1000, 4, 60, taste=0),
+    Crowd(1000, 4, 60, taste=0.15),
+    Crowd(1000, 4, 60, taste=0.3),
+    Crowd(100, 3, 8, taste=0.3),
+    Crowd(12, 30, 30, taste=0.3),
+)
+PLANS: tuple[tuple[Design, float, float, Layout], ...] = (  # design, latent shift, taste, layout
+    ("pairwise", 0.25, 0.3, Layout(4, 50)),
+    ("pairwise", 0.2, 0.0, Layout(2, 100)),
+    ("absolute", 0.3, 0.15, Layout(3, 50, tasks_per_item=2)),
+)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    data: str
+    false_positives: dict[str, float]  # by what is resampled
+    width: float  # of the default interval, over the ideal
+
+
+@dataclass(frozen=True)
+class PowerCheck:
+    data: str
+    difference: float
+    items: int
+    raters: int
+    power: float
+
+
+def difference_tests(
+    rows: list[Rating], design: Design, method: Method, kinds: Iterable[Resample]
+) -> list[Interval]:
+    ratings = tabulate(rows, design, SCALE)
+    everything = np.arange(len(ratings))
+    contrast: Contrast
+    if design == "pairwise":
+        ((_, _, own, lean),) = pair_preferences(ratings, everything)
+        contrast = (Mean(own, lean, ratings.step),)
+    else:
+        first, second = system_means(ratings, everything).values()
+        contrast = (first, second)
+    return [mean_intervals(ratings, [contrast], replace(method, resample=k))[0] for k in kinds]
+
+
+def _progress(studies: int, label: str) -> Iterable[int]:
+    return tqdm(range(studies), label, leave=False, disable=None)
+
+
+def _significant(test: Interval) -> bool:
+    return test.p is not None and test.p < ALPHA
+
+
+def _width(intervals: list[tuple[float, float]], estimates: list[float]) -> float:
+    """The ideal interval is a normal one whose standard error is known."""
+    ideal = 2 * special.ndtri(1 - ALPHA / 2) * np.std(estimates, ddof=1)
+    return float(np.mean([high - low for low, high in intervals]) / ideal)
+
+
+def _summarise(label: str, results: list[list[Interval]]) -> Calibration:
+    columns = dict(zip(METHODS, zip(*results, strict=True), strict=True))
+    rates: dict[str, float] = {
+        kind: float(np.mean(list(map(_significant, tests)))) for kind, tests in columns.items()
+    }
+    default = columns["both"]
+    width = _width([test.ci for test in default if test.ci], [test.estimate for test in default])
+    return Calibration(label, rates, width)
+
+
+def null_studies(design: Design, crowd: Crowd, studies: int, method: Method) -> Calibration:
+    rng, label = np.random.default_rng(1), f"{design}, {crowd}"
+    results = [
+        difference_tests(simulate(design, crowd, rng), design, replace(method, seed=seed), METHODS)
+        for seed in _progress(studies, label)
+    ]
+    return _summarise(label, results)
+
+
+def split_halves(studies: int, method: Method) -> Calibration:
+    """A real system against itself, on halves that share neither a rater nor an item."""
+    rng, label = np.random.default_rng(2), "DSTC7, a system against itself"
+    groups: dict[tuple[str, str], list[Rating]] = {}
+    for row in dstc7_ratings():
+        groups.setdefault((row.system_a, row.criterion), []).append(row)
+    results = []
+    for seed in _progress(studies, label):
+        rows = groups[sorted(groups)[seed % len(groups)]]
+        items = _halves({row.item for row in rows}, rng)
+        raters = _halves({row.rater for row in rows}, rng)
+        halves = [
+            r._replace(system_a=items[r.item]) for r in rows if items[r.item] == raters[r.rater]
+        ]
+        results.append(difference_tests(halves, "absolute", replace(method, seed=seed), METHODS))
+    return _summarise(label, results)
+
+
+def _halves(names: set[str], rng: np.random.Generator) -> dict[str, str]:
+    return {name: "xy"[i % 2] for i, name in enumerate(rng.permutation(sorted(names)).tolist())}
+
+
+def other_intervals(crowd: Crowd, studies: int, method: Method) -> dict[str, Any]:
+    """How often the intervals for agreement and strength miss their mean over all the studies."""
+    rng = np.random.default_rng(3)
+    found: dict[str, list[Any]] = {"fleiss_kappa": [], "alpha_ordinal": [], "strength": []}
+    for seed in _progress(studies, str(crowd)):
+        ratings = tabulate(simulate("pairwise", crowd, rng, shift=0.3), "pairwise", SCALE)
+        rows, seeded = np.arange(len(ratings)), replace(method, seed=seed)
+        agreement = measure_agreement(ratings, rows, "", seeded)
+        for name in ("fleiss_kappa", "alpha_ordinal"):
+            found[name].append((getattr(agreement, name), agreement.ci[name]))
+        rank = min(rank_systems(ratings, rows, "", seeded, interim=False), key=lambda r: r.system)
+        found["strength"].append((rank.strength, rank.ci))
+
+    summary: dict[str, Any] = {"data": str(crowd)}
+    for name, pairs in found.items():
+        estimates, intervals = map(list, zip(*pairs, strict=True))
+        truth = np.mean(estimates)
+        misses = float(np.mean([not low <= truth <= high for low, high in intervals]))
+        summary[name] = {"misses": misses, "width": _width(intervals, estimates)}
+    return summary
+
+
+def planned_studies(
+    design: Design, shift: float, taste: float, layout: Layout, studies: int, method: Method
+) -> PowerCheck:
+    """Plan for 80% power from a large pilot, then run studies of the planned size."""
+    rng = np.random.default_rng(4)
+
+    def crowd(items: int) -> Crowd:
+        return Crowd(items, layout.judgments_per_task, layout.raters(items), taste, equal_work=True)
+
+    pilot = simulate(design, crowd(20_000), rng, shift)
+    spread = estimate_spread(tabulate(pilot, design, SCALE))
+    # The difference in points that this latent shift makes, from a still larger sample.
+    large = simulate(design, Crowd(200_000, 1, 200_000, taste, equal_work=True), rng, shift)
+    difference = float(np.mean([_towards_x(row) for row in large])) * (1 + (design == "absolute"))
+    items = spread and items_needed(difference, spread, layout)
+    assert items
+
+    label = f"{design}, {layout.judgments_per_task} judgments a task, taste SD {taste:g}"
+    tests = [
+        difference_tests(simulate(design, crowd(items), rng, shift), design, method, ["both"])[0]
+        for _ in _progress(studies, label)
+    ]
+    power = float(np.mean([_significant(test) and test.estimate > 0 for test in tests]))
+    return PowerCheck(label, difference, items, layout.raters(items), power)
+
+
+def _towards_x(row: Rating) -> float:
+    return (row.value - SCALE.midpoint) * (1 if row.system_a == "x" else -1)
+
+
+def run(studies: int, method: Method) -> dict[str, Any]:
+    nulls = [null_studies(design, crowd, studies, method) for design in DESIGNS for crowd in CROWDS]
+    return {
+        "studies": studies,
+        "replicates": method.replicates,
+        "null": [asdict(row) for row in (*nulls, split_halves(studies, method))],
+        "other_intervals": [other_intervals(crowd, studies, method) for crowd in CROWDS[2:]],
+        "power": [asdict(planned_studies(*plan, studies, method)) for plan in PLANS],
+    }
+
+
+def as_markdown(results: dict[str, Any]) -> str:
+    lines = ["| Data | Judgments | Items | Default | Width |", "|---|--:|--:|--:|--:|"]
+    for row in results["null"]:
+        rates = " | ".join(f"{row['false_positives'][kind]:.1%}" for kind in METHODS)
+        lines.append(f"| {row['data']} | {rates} | {row['width']:.2f} |")
+    lines += ["", "| Data | Kappa | Ordinal alpha | Strength |", "|---|--:|--:|--:|"]
+    for row in results["other_intervals"]:
+        cells = (f"{v['misses']:.1%} ({v['width']:.2f})" for k, v in row.items() if k != "data")
+        lines.append(f"| {row['data']} | {' | '.join(cells)} |")
+    lines += ["", "| Data | Difference | Items | Raters | Power |", "|---|--:|--:|--:|--:|"]
+    template = "| {data} | {difference:.2f} | {items} | {raters} | {power:.1%} |"
+    return "\n".join(lines + [template.format(**row) for row in results["power"]])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="100 studies, 1,000 replications")
+    parser.add_argument("--studies", type=int, default=2000, help="for each row")
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    results = run(100, Method(replicates=1000)) if options.quick else run(options.studies, Method())
+    print(json.dumps(results, indent=2) if options.json else as_markdown(results))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,75 @@
+"""Simulated raters on a five-point scale, with a known truth."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from evalsite.stats.ratings import Design, Floats, Ints, Rating, Scale
+
+SCALE = Scale(1, 5)
+CUTS = (-1.5, -0.45, 0.45, 1.5)
+ITEM_SD = NOISE_SD = 0.9
+LENIENCY_SD = 0.4
+
+
+@dataclass(frozen=True)
+class Crowd:
+    items: int
+    per_task: int
+    raters: int
+    taste: float  # SD of a rater's steady liking for a system
+    equal_work: bool = False  # otherwise a rater's share falls as 1 / rank
+
+    def __str__(self) -> str:
+        who = (
+            f"all {self.raters}"
+            if self.per_task == self.raters
+            else f"{self.per_task} of {self.raters}"
+        )
+        return f"{self.items:,} items x {who} raters, taste SD {self.taste:g}"
+
+
+def simulate(
+    design: Design, crowd: Crowd, rng: np.random.Generator, shift: float = 0
+) -> list[Rating]:
+    """System x against system y, which are equally good unless `shift` raises x's latent score."""
+    if design == "pairwise":
+        item_effect = rng.normal(shift, ITEM_SD, crowd.items)
+        return _rate(("x", "y"), item_effect, np.zeros(crowd.raters), crowd, rng)
+    # Half an item's variance, and a rater's leniency, are the same for both systems.
+    shared_item = rng.normal(0, ITEM_SD / 2**0.5, crowd.items)
+    leniency = rng.normal(0, LENIENCY_SD, crowd.raters)
+    rows = []
+    for system, mean in (("x", shift / 2), ("y", -shift / 2)):
+        item_effect = shared_item + rng.normal(mean, ITEM_SD / 2**0.5, crowd.items)
+        rows += _rate((system, ""), item_effect, leniency, crowd, rng)
+    return rows
+
+
+def _rate(
+    systems: tuple[str, str],
+    item_effect: Floats,
+    leniency: Floats,
+    crowd: Crowd,
+    rng: np.random.Generator,
+) -> list[Rating]:
+    raters = _assign(crowd, rng)  # [items, per_task]
+    rater_effect = leniency + rng.normal(0, crowd.taste, crowd.raters)
+    latent = item_effect[:, None] + rater_effect[raters] + rng.normal(0, NOISE_SD, raters.shape)
+    values = np.digitize(latent, CUTS) + 1
+    return [
+        Rating(str(item), f"r{rater}", "Quality", *systems, value)
+        for item, pairs in enumerate(np.dstack([raters, values]).tolist())
+        for rater, value in pairs
+    ]
+
+
+def _assign(crowd: Crowd, rng: np.random.Generator) -> Ints:
+    if crowd.equal_work:
+        # As the site hands out slots: raters come one after another and work through a shuffle.
+        slots = crowd.items * crowd.per_task
+        laps = (np.arange(slots) * crowd.raters // slots).reshape(crowd.per_task, crowd.items)
+        return np.asarray(rng.permuted(laps, axis=1).T)
+    # The k largest Gumbel-perturbed log-weights are a weighted sample without replacement.
+    keys = rng.gumbel(size=(crowd.items, crowd.raters)) - np.log(np.arange(1, crowd.raters + 1))
+    return np.argsort(-keys, axis=1)[:, : crowd.per_task]

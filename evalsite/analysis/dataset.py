@@ -1,0 +1,53 @@
+"""Ratings and what is known about them, whether they come from a study or a file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from evalsite.stats.intervals import Method
+from evalsite.stats.ratings import Design, Rating, Scale
+from evalsite.stats.report import Report, analyse
+from generation.errors import InputError
+
+
+@dataclass
+class Dataset:
+    name: str
+    design: Design
+    scale: Scale
+    rows: list[Rating]  # with raters under their pseudonyms
+    rater_ids: dict[str, str] = field(default_factory=dict)  # by pseudonym
+    excluded: set[str] = field(default_factory=set)
+    surplus: list[Rating] = field(default_factory=list)
+    contexts: dict[str, str] = field(default_factory=dict)  # by item
+    documents: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    interim: bool = False
+
+    def counted_rows(self) -> list[Rating]:
+        return [row for row in self.rows if row.rater not in self.excluded]
+
+    def analyse(self, method: Method) -> Report:
+        report = analyse(self.rows, self.design, self.scale, method, self.interim, self.excluded)
+        report.notes += self.notes
+        return report
+
+    def excluding(self, raters: Sequence[str]) -> "Dataset":
+        """By real id or pseudonym."""
+        known = {name: name for name in self.rater_ids}
+        known |= {real: name for name, real in self.rater_ids.items()}
+        for rater in raters:
+            if rater not in known:
+                raise InputError(f'{self.name} has no rater "{rater}".')
+        return replace(self, excluded=self.excluded | {known[rater] for rater in raters})
+
+    def with_real_ids(self) -> "Dataset":
+        def renamed(rows: list[Rating]) -> list[Rating]:
+            return [row._replace(rater=self.rater_ids.get(row.rater, "")) for row in rows]
+
+        return replace(
+            self,
+            rows=renamed(self.rows),
+            surplus=renamed(self.surplus),
+            excluded={self.rater_ids[rater] for rater in self.excluded},
+            rater_ids={real: real for real in self.rater_ids.values()},
+        )

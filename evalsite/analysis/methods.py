@@ -1,0 +1,72 @@
+"""The paragraph that tells a paper's reader how the figures were made."""
+
+from evalsite import __version__
+from evalsite.stats.report import Report
+
+
+def methods_paragraph(report: Report) -> str:
+    if not report.ratings:
+        return ""
+    sentences = [_data(report), _exclusions(report), *report.notes, *_methods(report)]
+    if report.interim:
+        sentences.append("Collection is still under way, so all estimates are interim.")
+    return " ".join([*sentences, f"The analysis used Evalsite {__version__}."])
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def _data(report: Report) -> str:
+    raters = _counted(report.raters, "rater") if report.raters else "unnamed raters"
+    *others, last = report.criteria
+    criteria = f"{', '.join(others)} and {last}" if others else last
+    scale = f"on a scale of {report.scale}"
+    if report.design == "pairwise":
+        task = f"Pairs of responses were compared for {criteria}, {scale} with "
+        task += f"{report.scale.midpoint:g} as neutral."
+    else:
+        task = f"Responses were rated one at a time for {criteria}, {scale}."
+    judgments, ratings = _counted(report.judgments, "judgment"), _counted(report.ratings, "rating")
+    systems, items = _counted(len(report.systems), "system"), _counted(report.items, "item")
+    return f"We analysed {judgments} ({ratings}) by {raters}, of {systems} on {items}. {task}"
+
+
+def _exclusions(report: Report) -> str:
+    if not report.excluded_raters:
+        return "No rater was excluded from this analysis."
+    return (
+        f"We excluded {_counted(report.excluded_raters, 'rater')}, with "
+        f"{_counted(report.excluded_judgments, 'judgment')}."
+    )
+
+
+def _methods(report: Report) -> list[str]:
+    method = report.method
+    draws = f"{method.replicates:,} replications, seed {method.seed}"
+    clusters = "both items and raters" if report.raters else "items"
+    wild = f"a wild cluster bootstrap over {clusters}, with Student's t"
+    if method.resample == "both":
+        sentences = [f"Intervals (95%) and p-values come from {wild} ({draws})."]
+    else:
+        sentences = [
+            f"Intervals (95%) and p-values for means and shares come from a plain percentile "
+            f"bootstrap over {method.resample} ({draws}), which makes no allowance for raters; "
+            f"the other intervals come from {wild}."
+        ]
+    if (tests := len(report.by_criterion.comparisons)) > 1:
+        pooled = len(report.overall.comparisons)
+        also = f", and separately over the {pooled:,} with the criteria pooled"
+        sentences.append(
+            f"P-values were adjusted by Holm's method over the {tests:,} comparisons"
+            f"{also * (len(report.criteria) > 1 and pooled > 1)}."
+        )
+    if report.design == "pairwise" and len(report.systems) > 2:
+        sentences.append("Systems were ranked by a Bradley-Terry model, a tie counting half a win.")
+    (agreement,) = report.overall.agreement
+    if agreement.fleiss_kappa is not None:
+        sentences.append(
+            f"Overall agreement was {agreement.fleiss_kappa:z.3f} by Fleiss' kappa and "
+            f"{agreement.alpha_ordinal:z.3f} by Krippendorff's ordinal alpha."
+        )
+    return sentences

@@ -1,0 +1,142 @@
+"""The items, raters and money that a study needs. The command and the page share this form."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from django import forms
+
+from evalsite.analysis.dataset import Dataset
+from evalsite.stats import pilot as pilots
+from evalsite.stats.power import MAX_ITEMS, Layout, Spread, items_needed, power_of_study
+from evalsite.stats.ratings import tabulate
+from generation.errors import InputError
+
+# For five points. docs/planning.md says where they come from.
+DEFAULT_SPREADS = {
+    "pairwise": Spread(item=0.8, judgment=0.9, rater=0.25),
+    "absolute": Spread(item=0.55, judgment=1.55, rater=0.65),
+}
+DEFAULT_SECONDS = 30.0
+MINUTES_TO_START = 2  # reading the instructions and consenting
+
+
+class PlanForm(forms.Form):
+    difference = forms.FloatField(
+        initial=0.2, min_value=0.001, max_value=1000, help_text="To detect, in scale points."
+    )
+    design = forms.ChoiceField(
+        choices=[(name, name) for name in DEFAULT_SPREADS],
+        initial="pairwise",
+        help_text="A pilot brings its own.",
+    )
+    systems = forms.IntegerField(
+        initial=2, min_value=2, max_value=100, help_text="Pairwise: one against each of the rest."
+    )
+    judgments_per_task = forms.IntegerField(initial=4, min_value=1, max_value=200)
+    tasks_per_rater = forms.IntegerField(initial=50, min_value=1, max_value=10**6)
+    power = forms.FloatField(
+        initial=0.8, min_value=0.5, max_value=0.99, help_text="The chance of finding it."
+    )
+    seconds_per_task = forms.FloatField(
+        min_value=1,
+        max_value=10**4,
+        required=False,
+        help_text=f"Default: the pilot's median, or {DEFAULT_SECONDS:g}.",
+    )
+    hourly_pay = forms.FloatField(
+        initial=12, min_value=0, max_value=10**6, help_text="In any currency."
+    )
+    fee_percent = forms.FloatField(
+        initial=0, min_value=0, max_value=1000, help_text="What your panel adds to the pay."
+    )
+
+    @classmethod
+    def with_defaults(cls, given: dict[str, Any]) -> "PlanForm":
+        return cls({name: given.get(name, f.initial) for name, f in cls.base_fields.items()})
+
+
+@dataclass(frozen=True)
+class Plan:
+    difference: float
+    design: str
+    items: int
+    raters: int
+    judgments: int
+    hours: float
+    cost: float
+    power: float
+    seconds_per_task: float
+    spread: Spread
+    layout: Layout
+    basis: str
+
+    def __str__(self) -> str:
+        return (
+            f"To detect a difference of {self.difference:g} points {self.power:.0%} of the time, "
+            f"plan {self.items:,} items and {self.raters:,} raters: {self.judgments:,} judgments, "
+            f"{self.hours:,.1f} hours of work, and a cost of {self.cost:,.2f}."
+        )
+
+    def power_curve(self) -> list[tuple[int, float]]:
+        sizes = np.unique(np.linspace(2, 2 * self.items + 2, 60).astype(int)).tolist()
+        return [(n, power_of_study(self.difference, self.spread, self.layout, n)) for n in sizes]
+
+
+def make_plan(values: dict[str, Any], pilot: Dataset | None) -> Plan:
+    """`values` are a `PlanForm`'s cleaned data."""
+    design = pilot.design if pilot else values["design"]
+    spread, seconds, span = DEFAULT_SPREADS[design], DEFAULT_SECONDS, 4.0
+    basis = "Based on typical five-point ratings. A pilot study would tell you more."
+    if pilot:
+        spread, seconds, basis = _learn_from(pilot)
+        span = pilot.scale.span
+    difference, systems = values["difference"], values["systems"]
+    largest = span / 2 if design == "pairwise" else span
+    if difference > largest:
+        raise InputError(f"On this scale no difference is larger than {largest:g} points.")
+
+    layout = Layout(
+        values["judgments_per_task"], values["tasks_per_rater"], systems - 1, systems - 1
+    )
+    if design == "absolute":
+        layout = replace(layout, tasks_per_item=systems, comparisons=math.comb(systems, 2))
+    items = items_needed(difference, spread, layout, values["power"])
+    if items is None:
+        raise InputError(f"A difference of {difference:g} would take over {MAX_ITEMS:,} items.")
+
+    seconds = values["seconds_per_task"] or seconds
+    raters, judgments = layout.raters(items), layout.judgments(items)
+    hours = judgments * seconds / 3600 + raters * MINUTES_TO_START / 60
+    return Plan(
+        difference=difference,
+        design=design,
+        items=items,
+        raters=raters,
+        judgments=judgments,
+        hours=round(hours, 2),
+        cost=round(hours * values["hourly_pay"] * (1 + values["fee_percent"] / 100), 2),
+        power=values["power"],
+        seconds_per_task=seconds,
+        spread=spread,
+        layout=layout,
+        basis=basis,
+    )
+
+
+def _learn_from(pilot: Dataset) -> tuple[Spread, float, str]:
+    ratings = tabulate(pilot.counted_rows(), pilot.design, pilot.scale)
+    spread = pilots.estimate_spread(ratings)
+    if spread is None:
+        raise InputError(
+            f"{pilot.name} can't serve as a pilot: that takes two systems compared on at least "
+            f"{pilots.MIN_ITEMS} items by at least {pilots.MIN_RATERS} named raters, with ratings "
+            "that vary."
+        )
+    timed = ratings.seconds[~np.isnan(ratings.seconds)]
+    basis = (
+        f"Based on {pilot.name}: {len(ratings.item_names):,} items and "
+        f"{len(ratings.rater_names):,} raters. The fewer those are, the rougher the plan."
+    )
+    return spread, float(np.median(timed)) if len(timed) else DEFAULT_SECONDS, basis

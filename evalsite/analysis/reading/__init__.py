@@ -1,0 +1,1 @@
+"""Ratings collected elsewhere: long and wide tables, and MTurk batch files."""

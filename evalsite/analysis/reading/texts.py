@@ -1,0 +1,53 @@
+"""The contexts and responses that ratings were about, from the same table or others."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from evalsite.analysis.reading.columns import find_roles
+from evalsite.tables import read_table
+
+_TEXT_ROLES = {"context", "document", "response", "response_a", "response_b"}
+
+
+@dataclass
+class Texts:
+    contexts: dict[str, str] = field(default_factory=dict)  # by item
+    documents: dict[str, str] = field(default_factory=dict)
+    responses: dict[tuple[str, str], str] = field(default_factory=dict)  # by item and system
+
+    def add(self, item: str, a: str, b: str, cells: Mapping[str, str]) -> None:
+        """Where rows disagree, the last in the alphabet is kept: their order changes nothing."""
+        if _TEXT_ROLES.isdisjoint(cells):
+            return
+        for role, by_item in (("context", self.contexts), ("document", self.documents)):
+            by_item[item] = max(by_item.get(item, ""), cells.get(role, ""))
+        for role, system in (("response_a", a), ("response_b", b)) if b else (("response", a),):
+            if role in cells:
+                self.responses[item, system] = max(
+                    self.responses.get((item, system), ""), cells[role]
+                )
+
+    def add_file(self, path: Path, named: Mapping[str, str], encoding: str | None) -> None:
+        def is_header(columns: set[str]) -> bool:
+            roles = find_roles(columns, named).keys()
+            has_texts = roles & {"context", "document"} or roles >= {"system", "response"}
+            return "item" in roles and bool(has_texts)
+
+        wanted = "item and context, or item, system and response"
+        table = read_table(path, is_header, wanted, encoding)
+        roles = find_roles(table.columns, named)
+        for row in table.rows:
+            cells = {role: row[column] for role, column in roles.items()}
+            self.add(cells["item"], cells.get("system", ""), "", cells)
+
+    def responses_by(self, final_names: Mapping[str, str]) -> dict[tuple[str, str], str]:
+        """A column of responses that is empty throughout means that they aren't known."""
+        if not any(self.responses.values()):
+            return {}
+        names = {name.casefold(): final for name, final in final_names.items() if name}
+        return {
+            (item, names[system.casefold()]): text
+            for (item, system), text in sorted(self.responses.items(), key=lambda entry: entry[1])
+            if system.casefold() in names
+        }

@@ -1,0 +1,140 @@
+"""Store ratings collected elsewhere as a closed study, which then has the same pages as any."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from itertools import islice
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from evalsite.analysis.dataset import Dataset
+from evalsite.corpora.store import BATCH_SIZE
+from evalsite.raters.models import Pool, Rater
+from evalsite.stats.ratings import Rating
+from evalsite.studies.models import Assignment, Judgment, Participation, Study, StudyItem, Task
+from evalsite.tokens import new_token
+from generation.errors import InputError
+
+
+@transaction.atomic
+def store_as_study(slug: str, dataset: Dataset) -> Study:
+    study = _new_study(slug, dataset)
+    tasks = _store_tasks(study, dataset)
+    judgments = list(_judgments(dataset.rows))
+    raters = _store_raters(study, dataset, Counter(row.rater for row, _, _ in judgments))
+
+    remaining = iter(judgments)
+    while batch := list(islice(remaining, BATCH_SIZE)):
+        assignments = Assignment.objects.bulk_create(
+            Assignment(
+                participation=raters[row.rater],
+                task=(task := tasks[row.item, row.system_a, row.system_b]),
+                item_id=task.item_id,
+                a_first=row.a_first,
+                repeat=repeat,
+                state=Assignment.State.ANSWERED,
+            )
+            for row, repeat, _ in batch
+        )
+        Judgment.objects.bulk_create(
+            Judgment(study=study, assignment=assignment, ratings=ratings, seconds=row.seconds)
+            for assignment, (row, _, ratings) in zip(assignments, batch, strict=True)
+        )
+    study.items, study.task_count = study.shown_items.count(), len(tasks)
+    study.save()
+    return study
+
+
+def _new_study(slug: str, dataset: Dataset) -> Study:
+    try:
+        Study._meta.get_field("slug").clean(slug, None)
+    except ValidationError as error:
+        raise InputError(
+            f'"{slug}" can\'t name a study. Use up to 100 letters, digits, - and _.'
+        ) from error
+    if Study.objects.filter(slug=slug).exists():
+        raise InputError(f'A study is already called "{slug}". Choose another name.')
+    if dataset.interim:
+        raise InputError(
+            f"{dataset.name} was exported from a study that was still collecting. Analyse the file "
+            "as it is, or export it again when the study is full or closed."
+        )
+    pairs = {frozenset(pair): pair for pair in {row[3:5] for row in dataset.rows}}
+    criteria = dict.fromkeys(row.criterion for row in dataset.rows)
+    return Study.objects.create(
+        slug=slug,
+        pool=Pool.objects.create(name=f"{slug[:80]}-imported-{new_token()[:6]}"),
+        design=dataset.design,
+        pairs=sorted(pairs.values()),
+        criteria=[{"name": name, "statement": "", "help": ""} for name in criteria],
+        scale_min=dataset.scale.low,
+        scale_max=dataset.scale.high,
+        disclosures=dataset.notes,
+        state=Study.State.CLOSED,
+        closed_at=timezone.now(),
+    )
+
+
+def _store_tasks(study: Study, dataset: Dataset) -> dict[tuple[str, str, str], Task]:
+    items = {}
+    for key in dict.fromkeys(row.item for row in dataset.rows):
+        lines = filter(None, dataset.contexts.get(key, "").split("\n"))
+        turns = [{"speaker": None, "text": line} for line in lines]
+        snippet = dataset.documents.get(key, "")
+        items[key] = StudyItem(study=study, key=key, turns=turns, snippet=snippet)
+    StudyItem.objects.bulk_create(items.values(), BATCH_SIZE)
+
+    examples = {(row.item, row.system_a, row.system_b): row for row in dataset.rows}
+    tasks = {
+        key: Task(
+            study=study,
+            item=items[row.item],
+            system_a=row.system_a,
+            system_b=row.system_b,
+            response_a=row.response_a,
+            response_b=row.response_b,
+        )
+        for key, row in examples.items()
+    }
+    Task.objects.bulk_create(tasks.values(), BATCH_SIZE)
+    return tasks
+
+
+def _store_raters(study: Study, dataset: Dataset, done: Counter[str]) -> dict[str, Participation]:
+    raters = Rater.objects.bulk_create(
+        (Rater(pool=study.pool, external_id=dataset.rater_ids.get(name, "")) for name in done),
+        BATCH_SIZE,
+    )
+    participations = {
+        name: Participation(
+            study=study,
+            rater=rater,
+            pseudonym=name,
+            tasks_done=done[name],
+            excluded=name in dataset.excluded,
+        )
+        for name, rater in zip(done, raters, strict=True)
+    }
+    Participation.objects.bulk_create(participations.values(), BATCH_SIZE)
+    return participations
+
+
+def _judgments(rows: list[Rating]) -> Iterator[tuple[Rating, int, dict[str, float]]]:
+    """Join a rater's ratings of a task across criteria: one of the rows, repeat, the ratings."""
+    sittings: defaultdict[tuple[object, ...], list[tuple[Rating, dict[str, float]]]]
+    sittings = defaultdict(list)
+    times_seen: Counter[tuple[object, ...]] = Counter()
+    for row in rows:
+        key = (row.item, row.rater, row.system_a, row.system_b, row.a_first, row.seconds)
+        turn = times_seen[*key, row.criterion]
+        times_seen[*key, row.criterion] += 1
+        if turn == len(sittings[key]):
+            sittings[key].append((row, {}))
+        sittings[key][turn][1][row.criterion] = row.value
+
+    repeats: Counter[tuple[object, ...]] = Counter()
+    for sitting, entries in sittings.items():
+        for row, ratings in entries:
+            yield row, repeats[sitting[:4]], ratings
+            repeats[sitting[:4]] += 1

@@ -1,0 +1,14 @@
+from collections.abc import Callable
+from typing import TypeVar
+
+from django.contrib.admin.views.decorators import staff_member_required
+from django.contrib.auth.decorators import permission_required
+from django.http.response import HttpResponseBase
+
+View = TypeVar("View", bound=Callable[..., HttpResponseBase])
+
+
+def staff_who_may(action: str) -> Callable[[View], View]:
+    """`action` is view, change or add: Django's permissions on studies."""
+    permitted = permission_required(f"studies.{action}_study", raise_exception=True)
+    return lambda view: staff_member_required(permitted(view))

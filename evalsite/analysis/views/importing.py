@@ -1,0 +1,66 @@
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from evalsite.analysis.reading.columns import parse_named_columns
+from evalsite.analysis.reading.ratings_file import Reading, read_ratings
+from evalsite.analysis.reading.shape import WIDE
+from evalsite.analysis.reading.values import parse_scale
+from evalsite.analysis.to_study import store_as_study
+from evalsite.analysis.views.access import staff_who_may
+from evalsite.studies.models import Study
+from generation.errors import InputError
+
+
+class RatingsForm(forms.Form):
+    """Each label names the command's option too, since error messages do."""
+
+    file = forms.FileField(help_text="CSV, TSV or JSON Lines; long, wide, or an MTurk batch file.")
+    slug = forms.SlugField(label="Name of the study", max_length=100)
+    scale = forms.CharField(
+        label="Scale (--scale)", required=False, help_text="As in 1-5 or -2..2."
+    )
+    columns = forms.CharField(
+        label="Columns (--column)", required=False, help_text="As in: item=Prompt, rater=Who"
+    )
+    ratings = forms.CharField(
+        label="Rating columns (--ratings)", required=False, help_text="As in: Grammar, Content"
+    )
+    wide = forms.ChoiceField(
+        label="Each rating column is one of the (--wide)",
+        required=False,
+        choices=[("", "work it out"), *((name, name) for name in WIDE)],
+    )
+
+
+@staff_who_may("add")
+def import_ratings(request: HttpRequest) -> HttpResponse:
+    form = RatingsForm(request.POST, request.FILES) if request.method == "POST" else RatingsForm()
+    if form.is_valid():
+        with tempfile.TemporaryDirectory() as folder:
+            try:
+                return redirect("study", _import(form.cleaned_data, Path(folder)).slug)
+            except InputError as error:
+                form.add_error(None, str(error).replace(f"{folder}/", ""))
+    return render(request, "staff/import.html", {"form": form})
+
+
+def _import(data: dict[str, Any], folder: Path) -> Study:
+    path = folder / data["file"].name[-60:]  # Django has already reduced it to a base name
+    with path.open("wb") as file:
+        file.writelines(data["file"].chunks())
+    reading = Reading(
+        scale=parse_scale(data["scale"]) if data["scale"] else None,
+        columns=parse_named_columns(_listed(data["columns"])),
+        ratings=_listed(data["ratings"]),
+        wide=data["wide"] or None,
+    )
+    return store_as_study(data["slug"], read_ratings(path, reading))
+
+
+def _listed(text: str) -> list[str]:
+    return [entry.strip() for entry in text.split(",") if entry.strip()]

@@ -1,0 +1,29 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+from django.urls import reverse
+
+from evalsite.analysis.to_study import store_as_study
+from evalsite.management import sources
+from evalsite.management.base import EvalsiteCommand, add_json_option
+
+
+class Command(EvalsiteCommand):
+    help = "Store ratings collected elsewhere as a study, to get its pages."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("slug")
+        parser.add_argument("file", type=Path)
+        sources.add_file_options(parser)
+        add_json_option(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        dataset = sources.read_file(options["file"], options)
+        study = store_as_study(options["slug"], dataset)
+        page = reverse("study", args=[study.slug])
+        data = {"slug": study.slug, "tasks": study.task_count, "ratings": len(dataset.rows)}
+        text = (
+            f"Study {study}: {len(dataset.rows):,} ratings of {study.task_count:,} tasks, at {page}"
+        )
+        self.report(options, data | {"notes": dataset.notes}, "\n".join([text, *dataset.notes]))

@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Any
+
+from django.core.management import CommandParser
+
+from evalsite.analysis.handover import report_files
+from evalsite.management import sources
+from evalsite.management.base import EvalsiteCommand
+from generation.errors import InputError
+
+
+class Command(EvalsiteCommand):
+    help = "Write a report: one HTML file, with tables, figures, methods and judgments beside it."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        sources.add_analysis_options(parser)
+        parser.add_argument("--out", type=Path, help="a new or empty folder; default: NAME-report")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        folder = options["out"] or Path(f"{Path(options['source']).stem}-report")
+        # Writing over an old report could destroy its judgments, or leave stale tables among new.
+        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+            raise InputError(f"{folder} already exists. Remove it, or name another with --out.")
+        dataset = sources.load_source(options["source"], options)
+        files = dict(report_files(dataset, dataset.analyse(sources.method_from(options))))
+        try:
+            for name, content in files.items():
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / name).write_bytes(content)
+        except OSError as error:
+            raise InputError(f"{error.filename}: {error.strerror}.") from error
+        self.stdout.write(f"Wrote {len(files)} files. Start with {folder / 'report.html'}")

@@ -1,0 +1,94 @@
+"""The options of commands that take ratings from a study or a file."""
+
+import re
+from argparse import ArgumentTypeError
+from pathlib import Path
+from typing import Any, get_args
+
+from django.core.management import CommandParser
+
+from evalsite.analysis.dataset import Dataset
+from evalsite.analysis.from_study import load_study
+from evalsite.analysis.reading.columns import parse_named_columns
+from evalsite.analysis.reading.ratings_file import Reading, read_ratings
+from evalsite.analysis.reading.shape import WIDE
+from evalsite.analysis.reading.values import parse_scale
+from evalsite.management.base import add_encoding_option, names, natural, prepare_database
+from evalsite.stats.intervals import DEFAULT_REPLICATES, Method, Resample
+from evalsite.studies.launch import get_study
+from generation.errors import InputError
+
+MIN_REPLICATES, MAX_REPLICATES = 100, 1_000_000
+
+_FILE_OPTIONS = ("column", "ratings", "wide", "rename", "texts")
+
+
+def add_file_options(parser: CommandParser) -> None:
+    # Before Python 3.13, argparse takes the value in `--scale -2..2` for an option.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
+    group = parser.add_argument_group("reading a file")
+    group.add_argument("--scale", help="as in 1-5 or -2..2; pairwise numbers need it")
+    group.add_argument("--column", action="append", default=[], metavar="ROLE=HEADING")
+    group.add_argument("--ratings", type=names, default=[], help="the columns that hold ratings")
+    group.add_argument("--wide", choices=WIDE, help="what those columns stand for")
+    group.add_argument("--rename", action="append", type=_rename, default=[], metavar="OLD=NEW")
+    group.add_argument(
+        "--texts", action="append", type=Path, default=[], help="a file of contexts or responses"
+    )
+    add_encoding_option(parser)
+    parser.add_argument(
+        "--exclude", type=names, default=[], metavar="RATERS", help="leave them out"
+    )
+
+
+def add_analysis_options(parser: CommandParser) -> None:
+    parser.add_argument("source", metavar="SLUG_OR_FILE")
+    parser.add_argument("--resample", choices=get_args(Resample), default="both")
+    parser.add_argument("--replicates", type=_replicates, default=DEFAULT_REPLICATES)
+    parser.add_argument("--seed", type=natural, default=0)
+    parser.add_argument("--rater-ids", action="store_true", help="real ids, not pseudonyms")
+    add_file_options(parser)
+
+
+def method_from(options: dict[str, Any]) -> Method:
+    return Method(options["resample"], options["replicates"], options["seed"])
+
+
+def read_file(path: Path, options: dict[str, Any]) -> Dataset:
+    reading = Reading(
+        scale=parse_scale(options["scale"]) if options["scale"] else None,
+        columns=parse_named_columns(options["column"]),
+        ratings=options["ratings"],
+        wide=options["wide"],
+        renames=dict(options["rename"]),
+        texts=options["texts"],
+        encoding=options["encoding"],
+    )
+    return read_ratings(path, reading).excluding(options["exclude"])
+
+
+def load_source(source: str, options: dict[str, Any]) -> Dataset:
+    """Anything that exists as a file, or couldn't be a slug, is a file."""
+    if not re.fullmatch(r"[\w-]+", source) or Path(source).is_file():
+        dataset = read_file(Path(source), options)
+    else:
+        prepare_database()
+        dataset = load_study(get_study(source)).excluding(options["exclude"])
+        if misplaced := [name for name in _FILE_OPTIONS if options[name]]:
+            raise InputError(f'--{misplaced[0]} is for files, and "{source}" is a study.')
+        if options["scale"] and parse_scale(options["scale"]) != dataset.scale:
+            raise InputError(f'"{source}" was rated from {dataset.scale}. Omit --scale.')
+    return dataset.with_real_ids() if options.get("rater_ids") else dataset
+
+
+def _rename(text: str) -> tuple[str, str]:
+    old, _, new = (part.strip() for part in text.rpartition("="))
+    if not old or not 0 < len(new) <= 200:
+        raise ArgumentTypeError(f'expected OLD=NEW, not "{text}"')
+    return old, new
+
+
+def _replicates(text: str) -> int:
+    if not text.isdecimal() or not MIN_REPLICATES <= int(text) <= MAX_REPLICATES:
+        raise ArgumentTypeError(f"choose from {MIN_REPLICATES} to {MAX_REPLICATES:,}")
+    return int(text)

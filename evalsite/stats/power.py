@@ -1,0 +1,82 @@
+"""How large a study must be to detect a difference."""
+
+import math
+from bisect import bisect_left
+from dataclasses import dataclass
+
+from scipy import special
+
+from evalsite.stats.intervals import ALPHA, effective_df
+
+DEFAULT_POWER = 0.8
+MAX_ITEMS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Spread:
+    """Standard deviations, in scale points, of one judgment of the difference between systems."""
+
+    item: float  # from item to item, in the mean of all possible raters
+    judgment: float  # between raters of one task
+    rater: float  # the part of `judgment` that is a rater's steady taste for one system
+
+
+@dataclass(frozen=True)
+class Layout:
+    judgments_per_task: int = 4
+    tasks_per_rater: int = 50
+    tasks_per_item: int = 1  # pairs or, in an absolute design, systems
+    comparisons: int = 1
+
+    def judgments(self, items: int) -> int:
+        return items * self.tasks_per_item * self.judgments_per_task
+
+    def raters(self, items: int) -> int:
+        needed = math.ceil(self.judgments(items) / self.tasks_per_rater)
+        return max(needed, self.judgments_per_task, 2)
+
+
+@dataclass(frozen=True)
+class FollowUp:
+    difference: float
+    items: int
+    raters: int
+
+
+def power_of_test(difference: float, se: float, df: float, alpha: float = ALPHA) -> float:
+    """The chance that a two-sided t test finds the difference, in the right direction."""
+    miss = float(special.nctdtr(df, difference / se, special.stdtrit(df, 1 - alpha / 2)))
+    return 1.0 if math.isnan(miss) else 1 - miss  # NaN: too far out in the tail to compute
+
+
+def power_of_study(difference: float, spread: Spread, layout: Layout, items: int) -> float:
+    judgments = items * layout.judgments_per_task  # behind one comparison, or one side of it
+    raters = min(layout.raters(items), judgments)
+    by_item = spread.item**2 / items + spread.judgment**2 / judgments
+    taste = spread.rater**2 * (1 / raters - 1 / judgments)
+    by_rater = (spread.item**2 + spread.judgment**2) / judgments + taste
+    df = effective_df(by_item + taste, by_item, items - 1, by_rater, raters - 1)
+    # Holm's correction is at its strictest when only this comparison has a difference to find.
+    return power_of_test(difference, (by_item + taste) ** 0.5, df, ALPHA / layout.comparisons)
+
+
+def items_needed(
+    difference: float, spread: Spread, layout: Layout, power: float = DEFAULT_POWER
+) -> int | None:
+    sizes = range(2, MAX_ITEMS + 1)
+    index = bisect_left(sizes, power, key=lambda n: power_of_study(difference, spread, layout, n))
+    return sizes[index] if index < len(sizes) else None
+
+
+def size_follow_up(difference: float, se: float, df: float, items: int, raters: int) -> FollowUp:
+    """The same design with items and raters grown alike, which shrinks every variance alike."""
+    growth = 1.0
+    while power_of_test(difference, se / growth**0.5, (df + 1) * growth - 1) < DEFAULT_POWER:
+        growth *= 1.05
+    return FollowUp(difference, _round_up(items * growth), _round_up(raters * growth))
+
+
+def _round_up(size: float) -> int:
+    """To two significant figures."""
+    unit: int = 10 ** max(0, len(str(math.ceil(size))) - 2)
+    return math.ceil(size / unit) * unit

@@ -1,0 +1,116 @@
+import html
+import re
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.core.management import CommandError
+
+from evalsite.studies.models import Study
+from tests.support.raters import ClientRater, answers
+from tests.support.studies import command, command_json, launched_study
+
+pytestmark = pytest.mark.django_db
+
+TEXTS = """item,rater,system_a,system_b,Fit,Wit,context,response_a,response_b
+calm,ann,x,y,4,4,How are you?,Fine <b>thanks</b>,Bad
+calm,bo,y,x,2,2,How are you?,Bad,Fine <b>thanks</b>
+split,ann,x,y,5,3,Tea?,Yes,No
+split,bo,x,y,1,,Tea?,Yes,No
+split,bo,x,y,1,3,Tea?,Yes,No
+"""
+
+
+def figures(*arguments):
+    return command_json("analyze", *arguments, "--replicates=500") | {"notes": None}
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("mt_bench/human.jsonl", []),
+        ("definitions/tidy.csv", ["--exclude=003"]),
+        ("mturk_batch/C_Batch_3213372_batch_results.csv", []),
+    ],
+)
+def test_a_file_its_import_and_the_export_give_the_same_figures(
+    reference_data, tmp_path, name, options
+):
+    path = reference_data / "ratings" / name
+    expected = figures(path, *options)
+    command("import_ratings", "copy", path, *options)
+    assert figures("copy") == expected
+    for form in ("csv", "jsonl"):
+        (tmp_path / "export").write_text(
+            command("export_study", "copy", "--all", f"--format={form}")
+        )
+        assert figures(tmp_path / "export") == expected
+
+
+@pytest.mark.parametrize(
+    "text", [TEXTS, "item,system_a,system_b,rating\n1,x,y,4\n1,x,y,4\n2,y,x,1"]
+)
+def test_repeats_blanks_and_unnamed_raters_survive_import(tmp_path, text):
+    (tmp_path / "r.csv").write_text(text)
+    command("import_ratings", "copy", tmp_path / "r.csv", "--scale=1-5")
+    assert figures("copy") == figures(tmp_path / "r.csv", "--scale=1-5")
+    with pytest.raises(CommandError, match='already called "copy"'):
+        command("import_ratings", "copy", tmp_path / "r.csv", "--scale=1-5")
+
+
+def test_a_collecting_studys_export_is_interim_too(tmp_path):
+    study = launched_study(items=5, pairs=[["osprey", "kestrel"]])
+    ClientRater(study, "a").finish()
+    ClientRater(study, "b").finish(lambda page: answers(page, 4))
+    (tmp_path / "export.csv").write_text(command("export_study", "trial"))
+    assert figures(tmp_path / "export.csv") == figures("trial")
+    assert figures("trial")["interim"]
+
+
+def upload(client, text, **fields):
+    file = SimpleUploadedFile("ratings.csv", text.encode())
+    return client.post("/import/", {"file": file, "slug": "copy", **fields}, follow=True)
+
+
+def test_an_upload_that_cannot_be_read_says_why(admin_client):
+    assert b">ratings.csv: add --scale" in upload(admin_client, TEXTS).content
+    assert not Study.objects.exists()
+
+
+def test_each_figure_leads_to_its_tasks_most_disputed_first(admin_client):
+    page = upload(admin_client, TEXTS, scale="1-5").content.decode()
+    links = {html.unescape(link) for link in re.findall(r'href="([^"]*/tasks/\?[^"]*)"', page)}
+    assert len(links) == 3 * 4 + 3  # overall, Fit and Wit: four figures, and agreement
+
+    def tasks(query):
+        link = f"/studies/copy/tasks/?{query}"
+        return admin_client.get(link).context["page"].object_list
+
+    assert "/studies/copy/tasks/?criterion=Fit&system=x&other=y&outcome=loss" in links
+    assert [task.item for task in tasks("criterion=Fit&system=x&other=y&outcome=loss")] == ["split"]
+    split, calm = tasks("criterion=Fit&system=y&other=x")
+    assert (split.context, split.responses) == ("Tea?", [("y", "No"), ("x", "Yes")])
+    assert calm.answers[0].ratings == [("rater-0001", 2), ("rater-0002", 2)]
+    assert b"Fine &lt;b&gt;thanks" in admin_client.get("/studies/copy/tasks/").content
+
+
+def test_a_rater_can_be_excluded_and_put_back(admin_client):
+    upload(admin_client, TEXTS, scale="1-5")
+    admin_client.post("/studies/copy/raters/rater-0002/", {"exclude": ""})
+    page = admin_client.get("/studies/copy/").content
+    assert b"With the excluded raters put back" in page
+    assert b"We excluded 1 rater, with 3 judgments" in page
+    assert "rater-0002" not in command("export_study", "copy")
+    admin_client.post("/studies/copy/raters/rater-0002/", {"include": ""})
+    assert figures("copy")["raters"] == 2
+
+
+def test_texts_can_come_from_files_of_their_own(tmp_path, admin_client):
+    (tmp_path / "r.tsv").write_text("JudgeID\tInstanceID\tSystemID\tFit\na\t1\tx\t3\nb\t1\tx\t5\n")
+    (tmp_path / "c.tsv").write_text("InstanceID\tContext\n1\tTea?\n")
+    (tmp_path / "o.tsv").write_text('SystemID\tInstanceID\tResponse\nx\t1\t"Yes," I said\n')
+    texts = [f"--texts={tmp_path / name}" for name in ("c.tsv", "o.tsv")]
+    command("import_ratings", "copy", tmp_path / "r.tsv", *texts)
+    (task,) = admin_client.get("/studies/copy/tasks/").context["page"]
+    assert (task.context, task.responses) == ("Tea?", [("x", '"Yes," I said')])
+    for path in ("", "raters/", "report.zip"):
+        assert admin_client.get(f"/studies/copy/{path}").status_code == 200
