@@ -10,13 +10,14 @@ from generation.text.documents import anchored_section, parse, sentences
 from generation.text.tokens import tokenize
 
 SNIPPET_CHARACTERS = 620
-TURNS_SHOWN = 6
+MOST_TURNS, FEWEST_TURNS = 6, 2
+HISTORY_CHARACTERS = 600
 
 
 def shown_item(study: Study, item: Item) -> StudyItem:
     heading, snippet = choose_snippet(item.prompt())
     turns = item.dialogue.turns
-    start = max(0, item.position - TURNS_SHOWN)
+    start = _first_turn_shown([len(turn["text"]) for turn in turns[: item.position]])
     # Speakers become numbers, as a name such as "gpt" would say too much. Unnamed ones alternate.
     names = [turn["speaker"] or i % 2 for i, turn in enumerate(turns[: item.position + 1])][start:]
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names), 1)}
@@ -32,6 +33,14 @@ def shown_item(study: Study, item: Item) -> StudyItem:
         earlier_turns=start,
         next_speaker=numbers[names[-1]] if item.position < len(turns) else None,
     )
+
+
+def _first_turn_shown(lengths: list[int]) -> int:
+    """As many of the latest turns as fit a laptop's screen under the snippet."""
+    start = max(0, len(lengths) - MOST_TURNS)
+    while len(lengths) - start > FEWEST_TURNS and sum(lengths[start:]) > HISTORY_CHARACTERS:
+        start += 1
+    return start
 
 
 def choose_snippet(prompt: Prompt) -> tuple[str, str]:
