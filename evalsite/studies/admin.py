@@ -45,7 +45,17 @@ class StudyAdmin(admin.ModelAdmin[Study]):
             *status,
             (
                 "Design",
-                {"fields": ["slug", "corpus", pairs, "items", "judgments_per_task", "seed"]},
+                {
+                    "fields": [
+                        "slug",
+                        "corpus",
+                        "design",
+                        pairs,
+                        "items",
+                        "judgments_per_task",
+                        "seed",
+                    ]
+                },
             ),
             ("Raters", {"fields": [pool, *CHANGEABLE_AFTER_LAUNCH, "completion_code"]}),
             ("What raters see", {"fields": wording}),
