@@ -1,12 +1,13 @@
 """Do the intervals and the planner keep their promises?
 
-python -m benchmarks.calibration [--quick] [--json] [--studies N]
+python -m benchmarks.calibration [--quick] [--json] [--studies N] [--only PART...]
 """
 
 import argparse
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, replace
+from itertools import product
 from typing import Any, get_args
 
 import numpy as np
@@ -26,6 +27,7 @@ from evalsite.stats.ratings import Design, Rating, tabulate
 
 DESIGNS: tuple[Design, ...] = get_args(Design)
 METHODS: tuple[Resample, ...] = ("judgments", "items", "both")
+PARTS = ("large", "small", "dstc7", "others", "power")
 CROWDS = (
     Crowd(1000, 4, 60, taste=0),
     Crowd(1000, 4, 60, taste=0.15),
@@ -178,15 +180,22 @@ def _towards_x(row: Rating) -> float:
     return (row.value - SCALE.midpoint) * (1 if row.system_a == "x" else -1)
 
 
-def run(studies: int, method: Method) -> dict[str, Any]:
-    nulls = [null_studies(design, crowd, studies, method) for design in DESIGNS for crowd in CROWDS]
-    return {
-        "studies": studies,
-        "replicates": method.replicates,
-        "null": [asdict(row) for row in (*nulls, split_halves(studies, method))],
-        "other_intervals": [other_intervals(crowd, studies, method) for crowd in CROWDS[2:]],
-        "power": [asdict(planned_studies(*plan, studies, method)) for plan in PLANS],
-    }
+def run(studies: int, method: Method, parts: Collection[str]) -> dict[str, Any]:
+    def studies_of(crowd: Crowd) -> int:
+        """Small studies are cheap to simulate, so their rates are measured more exactly."""
+        return studies * (1 if crowd.items >= 1000 else 5)
+
+    results: dict[str, list[Any]] = {"null": [], "other_intervals": [], "power": []}
+    for design, crowd in product(DESIGNS, CROWDS):
+        if ("large" if crowd.items >= 1000 else "small") in parts:
+            results["null"].append(asdict(null_studies(design, crowd, studies_of(crowd), method)))
+    if "dstc7" in parts:
+        results["null"].append(asdict(split_halves(studies, method)))
+    if "others" in parts:
+        results["other_intervals"] = [other_intervals(c, studies, method) for c in CROWDS[2:]]
+    if "power" in parts:
+        results["power"] = [asdict(planned_studies(*plan, studies, method)) for plan in PLANS]
+    return results
 
 
 def as_markdown(results: dict[str, Any]) -> str:
@@ -206,10 +215,14 @@ def as_markdown(results: dict[str, Any]) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--quick", action="store_true", help="100 studies, 1,000 replications")
-    parser.add_argument("--studies", type=int, default=2000, help="for each row")
+    parser.add_argument("--studies", type=int, default=1000, help="for each row")
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
-    results = run(100, Method(replicates=1000)) if options.quick else run(options.studies, Method())
+    studies, method = (
+        (100, Method(replicates=1000)) if options.quick else (options.studies, Method())
+    )
+    results = run(studies, method, options.only)
     print(json.dumps(results, indent=2) if options.json else as_markdown(results))
 
 

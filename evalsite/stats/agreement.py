@@ -5,9 +5,10 @@ from typing import Literal, get_args
 
 import krippendorff
 import numpy as np
+from scipy import special
 
 from evalsite.stats.influence import Clusters, Influence
-from evalsite.stats.intervals import Bounds, Method, two_way_intervals
+from evalsite.stats.intervals import Bounds, Interval, Method, two_way_intervals
 from evalsite.stats.ratings import Floats, Ints, Ratings, count_groups, group
 
 # The krippendorff package holds several arrays of units x values x values.
@@ -43,12 +44,26 @@ def measure_agreement(ratings: Ratings, rows: Ints, criterion: str, method: Meth
         result.note = f"{distinct:,} different values are too many for so many units; round them"
     else:
         coefficients = _coefficients(ratings, rows)
-        intervals = two_way_intervals(coefficients.values(), method, ratings.has_raters)
+        intervals = two_way_intervals(
+            coefficients.values(), method, ratings.has_raters, of_pairs=True
+        )
         for name, interval in zip(coefficients, intervals, strict=True):
             setattr(result, name, interval.estimate)
-            result.ci[name] = interval.within(min(-1, interval.estimate), 1).ci
+            result.ci[name] = _skewed(interval, per_unit=len(rows) / result.units)
             result.note = interval.note
     return result
+
+
+def _skewed(interval: Interval, per_unit: float) -> Bounds | None:
+    """Agreement is less certain the further it is from its limits, -1 / (m - 1) and 1, so the
+    interval is laid out on Fisher's scale for intraclass correlations: the logit between them."""
+    floor = -1 / (per_unit - 1)
+    place = (interval.estimate - floor) / (1 - floor)
+    if interval.ci is None or not 0.02 < place < 0.98:
+        return interval.within(min(-1, interval.estimate), 1).ci
+    margin = (interval.ci[1] - interval.estimate) / (1 - floor) / (place * (1 - place))
+    ends = floor + (1 - floor) * special.expit(special.logit(place) + np.array([-margin, margin]))
+    return float(ends[0]), float(ends[1])
 
 
 def _coefficients(ratings: Ratings, rows: Ints) -> dict[str, Influence]:
@@ -77,17 +92,9 @@ class _Units:
         self.ratings, self.rows = ratings, rows
         self.unit = group(ratings.unit[rows])
         self.domain, self.level = np.unique(values, return_inverse=True)
-        self.counts = self._count(self.unit)
-        # An answer is all that one rater said of one unit. Unnamed raters each said one thing.
-        raters = ratings.rater[rows] if ratings.has_raters else np.arange(len(rows))
-        self.answer = group(self.unit, raters)
-        self.unit_of_answer = self.unit[np.unique(self.answer, return_index=True)[1]]
-        self.counts_without_answer = self.counts[self.unit_of_answer] - self._count(self.answer)
-
-    def _count(self, codes: Ints) -> Floats:
-        shape = count_groups(codes), len(self.domain)
-        cells = np.bincount(codes * shape[1] + self.level, minlength=shape[0] * shape[1])
-        return cells.reshape(shape).astype(np.float64)
+        shape = count_groups(self.unit), len(self.domain)
+        cells = np.bincount(self.unit * shape[1] + self.level, minlength=shape[0] * shape[1])
+        self.counts = cells.reshape(shape).astype(np.float64)
 
     def kappa(self) -> Influence:
         return self._influence(fleiss_kappa(self.counts), "nominal", equal_units=True)
@@ -106,40 +113,25 @@ class _Units:
         return (places[:, None] - places) ** 2
 
     def _influence(self, estimate: float, level: Level, equal_units: bool) -> Influence:
-        distances = self._distances(level)
+        """To first order the coefficient is a sum over pairs of ratings of one unit. A pair moves
+        with its item, and with both of its raters."""
+        distances, sizes = self._distances(level), self.counts.sum(axis=1)
+        weights = np.ones(len(sizes)) if equal_units else sizes
+        weights = weights / weights.sum()
+        overall = weights @ (self.counts / sizes[:, None])  # each value's share
+        by_chance = distances @ overall  # each value's mean distance from a random rating
+        expected = overall @ by_chance
 
-        def summarise(counts: Floats) -> tuple[Floats, Floats, Floats]:
-            """Each unit's weight, shares of the values, and mean distance between two ratings."""
-            sizes = counts.sum(axis=1)
-            weight = (sizes > 1) * (1.0 if equal_units else sizes)
-            distance = np.einsum("uv,uv->u", counts @ distances, counts)
-            sizes = np.maximum(sizes, 2)
-            return weight, counts / sizes[:, None], distance / (sizes * (sizes - 1))
+        unit, value, others = self.unit, self.level, sizes[self.unit] - 1
+        # For each rating, the means over its pairs.
+        distance = (self.counts @ distances)[unit, value] / others
+        chance = by_chance[value] + ((self.counts @ by_chance)[unit] - by_chance[value]) / others
+        row_weights = (weights / sizes)[unit]
+        observed = row_weights @ distance
+        # Half of each pair goes to each of its ratings.
+        halves = -row_weights * (distance - observed * (chance / expected - 1)) / expected
 
-        whole = weights, shares, distance = summarise(self.counts)
-        total = weights.sum()
-        overall = weights @ shares / total
-        observed, expected = weights @ distance / total, overall @ distances @ overall
-
-        def score(weight: Floats, shares: Floats, distance: Floats) -> Floats:
-            """How much each unit raises the coefficient."""
-            by_chance = 2 * (shares @ (distances @ overall) / expected - 1)
-            change = distance - observed - observed * by_chance
-            return np.asarray(-weight * change / (total * expected))
-
-        by_unit = score(*whole)
-        # Without a rater, their units would still be there, with one answer fewer.
-        by_answer = by_unit[self.unit_of_answer] - score(*summarise(self.counts_without_answer))
         ratings, rows = self.ratings, self.rows
-        influence = Influence.of(
-            ratings, rows, estimate, _spread(by_answer, self.answer), resolution=2 / len(rows)
-        )
-        items = Clusters.of(
-            ratings.item[rows], len(ratings.item_names), _spread(by_unit, self.unit)
-        )
+        influence = Influence.of(ratings, rows, estimate, 2 * halves, resolution=2 / len(rows))
+        items = Clusters.of(ratings.item[rows], len(ratings.item_names), halves)
         return replace(influence, items=items)
-
-
-def _spread(totals: Floats, codes: Ints) -> Floats:
-    """Share each group's total equally among its rows."""
-    return np.asarray((totals / np.bincount(codes))[codes])

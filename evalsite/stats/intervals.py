@@ -70,8 +70,10 @@ class _Summary:
 
 
 def two_way_intervals(
-    influences: Iterable[Influence], method: Method, has_raters: bool = True
+    influences: Iterable[Influence], method: Method, has_raters: bool = True, of_pairs: bool = False
 ) -> list[Interval]:
+    """`of_pairs`: the contributions come from pairs of ratings, and count once for each rater, so
+    the raters' variance alone would be too large."""
     summaries = [
         _Summary(
             influence.estimate,
@@ -85,7 +87,7 @@ def two_way_intervals(
     by_item = _sign_flip_variances([s.items.magnitudes for s in summaries], method, stream=0)
     by_rater = _sign_flip_variances([s.raters.magnitudes for s in summaries], method, stream=1)
     return [
-        _interval(summary, float(items), float(raters) if has_raters else None)
+        _interval(summary, float(items), float(raters) if has_raters else None, of_pairs)
         for summary, items, raters in zip(summaries, by_item, by_rater, strict=True)
     ]
 
@@ -105,7 +107,9 @@ def _sign_flip_variances(sums: list[NDArray[np.float32]], method: Method, stream
     return np.asarray(np.square(totals).mean(axis=1, dtype=np.float64))
 
 
-def _interval(summary: _Summary, by_item: float, by_rater: float | None) -> Interval:
+def _interval(
+    summary: _Summary, by_item: float, by_rater: float | None, of_pairs: bool
+) -> Interval:
     if summary.items.fewest < 2:
         return Interval(summary.estimate, note="one item can't show how items differ")
     if by_rater is not None and summary.raters.fewest < 2:
@@ -115,7 +119,9 @@ def _interval(summary: _Summary, by_item: float, by_rater: float | None) -> Inte
     if by_rater is None:
         variance, df, least_df = by_item, item_df, item_df
     else:
-        variance = max(by_item + by_rater - summary.cell_variance, by_item, by_rater)
+        beyond_cells = by_rater - summary.cell_variance
+        by_rater = max(beyond_cells, 0) if of_pairs else by_rater
+        variance = max(by_item + beyond_cells, by_item, by_rater)
         df = effective_df(variance, by_item, item_df, by_rater, rater_df)
         least_df = min(item_df, rater_df)
     if variance < summary.resolution**2:
