@@ -13,7 +13,7 @@ install: .venv/installed
 	touch $@
 
 demo: install
-	EVALSITE_HOME="$${EVALSITE_HOME:-.demo}" $(BIN)/evalsite demo --bind "$(BIND)" $(if $(CORPUS),--corpus "$(CORPUS)")
+	EVALSITE_HOME="$${EVALSITE_HOME:-.demo}" exec $(BIN)/evalsite demo --bind "$(BIND)" $(if $(CORPUS),--corpus "$(CORPUS)")
 
 test: install
 	$(BIN)/pytest

@@ -8,13 +8,15 @@ from pathlib import Path
 from evalsite.stats.ratings import Rating
 
 
-def dstc7_path() -> Path:
-    path = Path(
-        os.environ.get("EVALSITE_REFERENCE_DATA", "../shared/data"), "ratings/dstc7/tidy.csv"
-    )
+def reference_path(name: str) -> Path:
+    path = Path(os.environ.get("EVALSITE_REFERENCE_DATA", "../shared/data"), name)
     if not path.exists():
         sys.exit(f"{path} is missing. Set EVALSITE_REFERENCE_DATA.")
     return path
+
+
+def dstc7_path() -> Path:
+    return reference_path("ratings/dstc7/tidy.csv")
 
 
 def dstc7_ratings() -> list[Rating]:

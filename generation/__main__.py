@@ -6,7 +6,6 @@ Standard output carries JSON events, one a line, which is how a worker follows a
 import argparse
 import json
 import os
-import platform
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -17,49 +16,48 @@ from tqdm import tqdm
 from generation.catalog import ARCHITECTURES, require_model_libraries
 from generation.config import DEFAULT_PRESET, PRESETS, Config, configure
 from generation.corpora.formats import read_corpus
-from generation.corpora.records import Prompt
+from generation.corpora.records import Prompt, Reading
 from generation.corpora.splits import prepare
+from generation.corpora.spool import Spool
 from generation.errors import InputError
-from generation.files import json_records, parse_json, read_text
+from generation.files import parse_json, read_text, stream_json_records
 from generation.lifetime import when_parent_exits
+from generation.overrides import read_overrides
 
 
 def emit(event: str, **fields: Any) -> None:
     print(json.dumps({"event": event, **fields}), flush=True)
 
 
-def run_training(options: argparse.Namespace) -> None:
-    import torch
+def _given_config(options: argparse.Namespace) -> Config:
+    return Config(**parse_json(read_text(options.config), str(options.config)))
 
-    from generation.devices import describe_device, pick_device
+
+def run_training(options: argparse.Namespace) -> None:
+    from generation.checkpoint import Checkpoint
+    from generation.devices import pick_device
+    from generation.provenance import describe_run
     from generation.training import train
 
-    if options.config:
-        config = Config(**parse_json(read_text(options.config), str(options.config)))
-    else:
-        config = configure(options.system, options.preset, options.seed, options.max_steps)
     device = pick_device(options.device)
-    dialogues = prepare(read_corpus(options.corpus, encoding=options.encoding)).dialogues
+    if options.config:  # from a worker, with a corpus that is already prepared
+        config, corpus = _given_config(options), Spool(options.corpus)
+    else:
+        settings = read_overrides(options.settings).of(options.system) if options.settings else {}
+        config = configure(
+            options.system, options.preset, options.seed, options.max_steps, settings
+        )
+        corpus = prepare(read_corpus(options.corpus, None, Reading(options.encoding))).dialogues
     with tqdm(total=config.max_steps, unit="step", disable=None) as bar:
 
-        def on_step(step: int, loss: float) -> None:
-            bar.update(step - bar.n)
-            emit("step", step=step, loss=round(loss, 4))
+        def on_step(run: Checkpoint, loss: float) -> None:
+            bar.update(run.step - bar.n)
+            emit("step", step=run.step, loss=round(loss, 4))
+            if run.validations and run.validations[-1]["step"] == run.step:
+                emit("validated", validations=run.validations)
 
-        run = train(dialogues, config, options.folder, device, on_step)
-    emit(
-        "trained",
-        config=asdict(config),
-        steps=run.step,
-        seconds=round(run.seconds, 1),
-        validations=run.validations,
-        best=run.best_validation(),
-        vocabulary=len(run.vocabulary),
-        embeddings="random start; no GloVe or CoVe",
-        data_sha256=run.data_digest,
-        device=describe_device(device),
-        versions={"python": platform.python_version(), "torch": str(torch.__version__)},
-    )
+        run = train(corpus, config, options.folder, device, on_step)
+    emit("trained", **describe_run(run, corpus, device))
 
 
 def run_decoding(options: argparse.Namespace) -> None:
@@ -67,16 +65,22 @@ def run_decoding(options: argparse.Namespace) -> None:
     from generation.decoding import respond
     from generation.devices import pick_device
 
-    prompts = []
-    text = read_text(options.prompts, options.encoding)
-    for place, record in json_records(text, str(options.prompts)):
-        if "id" not in record or not isinstance(record.get("history"), list):
-            raise InputError(f'{place}: a prompt needs an "id" and a "history", a list of turns.')
-        document, anchor = (str(record.get(key) or "") for key in ("document", "anchor"))
-        history = tuple(map(str, record["history"]))
-        prompts.append(Prompt(str(record["id"]), history, document, anchor))
-    for replies in respond(load_checkpoint(options.folder), prompts, pick_device(options.device)):
-        emit("responses", responses=replies)
+    records = stream_json_records(options.prompts, options.encoding)
+    prompts = [_prompt(record, place) for place, record in records]
+    run = load_checkpoint(options.folder)
+    config = _given_config(options) if options.config else None
+    for replies in respond(run, prompts, pick_device(options.device), config):
+        emit("responses", responses={key: asdict(reply) for key, reply in replies.items()})
+
+
+def _prompt(record: dict[str, Any], place: str) -> Prompt:
+    if "id" not in record or not isinstance(record.get("history"), list):
+        raise InputError(f'{place}: a prompt needs an "id" and a "history", a list of turns.')
+    document, anchor = (str(record.get(key) or "") for key in ("document", "anchor"))
+    history, speakers = (tuple(map(str, record.get(key) or ())) for key in ("history", "speakers"))
+    if len(speakers) not in (0, len(history)):
+        raise InputError(f'{place}: "speakers" must name one for each turn of the history.')
+    return Prompt(str(record["id"]), history, document, anchor, speakers)
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -84,6 +88,7 @@ def build_parser() -> argparse.ArgumentParser:
     shared.add_argument("--folder", type=Path, required=True, help="where the checkpoint lives")
     shared.add_argument("--device", help="default: the GPU if there is one")
     shared.add_argument("--encoding")
+    shared.add_argument("--config", type=Path, help=argparse.SUPPRESS)
     shared.add_argument("--exit-with-parent", action="store_true", help=argparse.SUPPRESS)
 
     parser = argparse.ArgumentParser(prog="python -m generation")
@@ -95,7 +100,7 @@ def build_parser() -> argparse.ArgumentParser:
     training.add_argument("--preset", choices=PRESETS, default=DEFAULT_PRESET)
     training.add_argument("--max-steps", type=int)
     training.add_argument("--seed", type=int, default=0)
-    training.add_argument("--config", type=Path, help=argparse.SUPPRESS)
+    training.add_argument("--settings", type=Path, help="a TOML file to lay over the preset")
     decoding = commands.add_parser("decode", parents=[shared], help="answer a file of prompts")
     decoding.set_defaults(run=run_decoding)
     decoding.add_argument("prompts", type=Path)

@@ -1,13 +1,16 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from generation.examples import Example, Ids
+from generation.catalog import ARCHITECTURES
+from generation.config import Config
+from generation.examples import Example, Examples, Ids
 from generation.seeds import derive_seed
 from generation.text.vocabulary import PAD
 
@@ -18,8 +21,10 @@ class Batch:
 
     history: Tensor  # [batch, history]
     document: Tensor  # [batch, document]
+    sentence: Tensor  # [batch, document]: which sentence each token is in
     response: Tensor  # [batch, response]
     closeness: Tensor  # [batch]
+    carry: Tensor | None = None  # [batch, state]: left by each row's previous exchange
 
 
 def collate(examples: Sequence[Example], device: torch.device) -> Batch:
@@ -29,19 +34,45 @@ def collate(examples: Sequence[Example], device: torch.device) -> Batch:
 
     return Batch(
         history=padded([example.history for example in examples]),
-        document=padded([example.document for example in examples]),
+        document=padded([example.passage.tokens for example in examples]),
+        sentence=padded([example.passage.sentences for example in examples]),
         response=padded([example.response for example in examples]),
         closeness=torch.tensor([example.closeness for example in examples], device=device),
     )
 
 
-def shuffled_batches(
-    examples: Sequence[Example], size: int, seed: int, start: int = 0
-) -> Iterator[list[Example]]:
-    """Epoch after epoch. Batch `start` depends on nothing before it, so a run can resume there."""
-    first_epoch, skipped = divmod(start, -(-len(examples) // size))
-    for epoch in count(first_epoch):
-        order = np.random.default_rng(derive_seed(seed, "epoch", epoch)).permutation(len(examples))
-        for offset in range(skipped * size, len(examples), size):
-            yield [examples[index] for index in order[offset : offset + size]]
-        skipped = 0
+def schedule(examples: Examples, config: Config, start: int = 0) -> Iterator[list[int]]:
+    """The examples of each step from `start` on. It depends on the seed alone, so runs resume."""
+    stateful = ARCHITECTURES[config.system].trains_with_state
+    steps = _conversations_in_rows(examples, config) if stateful else _shuffled(examples, config)
+    return islice(steps, start, None)
+
+
+def _epochs(config: Config) -> Iterator[np.random.Generator]:
+    return (np.random.default_rng(derive_seed(config.seed, "epoch", epoch)) for epoch in count())
+
+
+def _shuffled(examples: Examples, config: Config) -> Iterator[list[int]]:
+    """A batch holds examples of one bucket: the first that both their sides fit."""
+    bucket = np.zeros(len(examples), dtype=np.int64)
+    lengths = examples.lengths() - [0, 1]  # not counting the response's EOS
+    for limits in config.buckets[:-1]:
+        bucket += (lengths > limits).any(axis=1)
+    for rng in _epochs(config):
+        order = rng.permutation(len(examples))
+        batches: list[NDArray[np.int64]] = []
+        for members in (order[bucket[order] == index] for index in np.unique(bucket)):
+            batches += np.split(members, range(config.batch_size, len(members), config.batch_size))
+        for index in rng.permutation(len(batches)) if config.buckets else range(len(batches)):
+            yield batches[index].tolist()
+
+
+def _conversations_in_rows(examples: Examples, config: Config) -> Iterator[list[int]]:
+    """Each row works through a conversation in order, then takes the next from a shuffle."""
+    opens = examples.opens_conversation
+    starts = np.flatnonzero(opens)
+    waiting = (start for rng in _epochs(config) for start in rng.permutation(starts).tolist())
+    rows = [next(waiting) for _ in range(config.batch_size)]
+    while True:
+        yield rows
+        rows = [next(waiting) if i + 1 == len(opens) or opens[i + 1] else i + 1 for i in rows]

@@ -1,22 +1,57 @@
 """The systems that can be trained, described without loading torch."""
 
 import importlib.util
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 from generation.errors import InputError
 
 
 @dataclass(frozen=True)
 class Architecture:
+    paper: int
     network: str  # "module:class" under generation.models
     reads_document: bool = False
     weights_examples: bool = False
+    context_turns: int | None = None  # how many turns the input holds; None: as many as fit
+    trains_with_state: bool = False
+    decodes_with_state: bool = False
+    one_sentence: bool = False  # replies are cut after their first sentence
+    trained_as: str | None = None  # it decodes that system's checkpoint
+    settings: dict[str, Any] = field(default_factory=dict)  # laid over every preset
+
+
+def _second_paper(cell: str = "Lstm", context_turns: int = 1, **traits: Any) -> Architecture:
+    return Architecture(2, f"attentive:{cell}Seq2Seq", context_turns=context_turns, **traits)
 
 
 ARCHITECTURES = {
-    "seq2seq": Architecture("seq2seq:Seq2Seq"),
-    "cmr": Architecture("cmr:Cmr", reads_document=True),
-    "cmr+w": Architecture("cmr:Cmr", reads_document=True, weights_examples=True),
+    "seq2seq": Architecture(1, "seq2seq:Seq2Seq"),
+    "memnet": Architecture(1, "memnet:MemNet", reads_document=True),
+    "cmr-f": Architecture(1, "cmr:CmrWithoutDocument"),
+    "cmr": Architecture(1, "cmr:Cmr", reads_document=True),
+    "cmr+w": Architecture(1, "cmr:Cmr", reads_document=True, weights_examples=True),
+    "lstm": _second_paper(),
+    "gru": _second_paper("Gru"),
+    "grid-lstm": _second_paper("Grid"),
+    "stateful": _second_paper(
+        trains_with_state=True,
+        decodes_with_state=True,
+        one_sentence=True,
+        settings={"buckets": [[30, 30]]},
+    ),
+    "one-bucket": _second_paper(settings={"buckets": [[20, 20]]}),
+    "stateful-decoder": _second_paper(
+        decodes_with_state=True,
+        one_sentence=True,
+        trained_as="one-bucket",
+        settings={"buckets": [[20, 20]]},
+    ),
+    "context-prepro": _second_paper(
+        context_turns=2,
+        one_sentence=True,
+        settings={"buckets": [[18, 10], [28, 16], [38, 22], [60, 30]]},
+    ),
 }
 
 

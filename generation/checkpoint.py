@@ -12,12 +12,14 @@ from torch import Tensor
 
 from generation.config import Config
 from generation.errors import InputError
+from generation.examples import Encoder
+from generation.text.unknown_words import WordReplacer
 from generation.text.vocabulary import Vocabulary
 
 FORMAT_VERSION = 1
 FILE_NAME = "checkpoint.safetensors"
 
-_GROUPS = ("weights", "best_weights", "optimizer")
+_GROUPS = ("weights", "best_weights", "optimizer", "extras")
 
 
 @dataclass
@@ -31,9 +33,24 @@ class Checkpoint:
     weights: dict[str, Tensor] = field(default_factory=dict)
     best_weights: dict[str, Tensor] = field(default_factory=dict)  # what decoding uses
     optimizer: dict[str, Tensor] = field(default_factory=dict)  # "<parameter index>.<name>"
+    # The stateful batch's "carry", and the fastText "word_vectors" and "ngram_vectors".
+    extras: dict[str, Tensor] = field(default_factory=dict)
 
     def best_validation(self) -> dict[str, float] | None:
         return min(self.validations, key=lambda entry: entry["perplexity"], default=None)
+
+    @property
+    def stopped_early(self) -> bool:
+        best, patience = self.best_validation(), self.config.patience
+        since_best = len(self.validations) - 1 - self.validations.index(best) if best else 0
+        return 0 < patience <= since_best
+
+    def encoder(self, config: Config | None = None) -> Encoder:
+        replacer = None
+        if "word_vectors" in self.extras:
+            vectors = (self.extras[name].numpy() for name in ("word_vectors", "ngram_vectors"))
+            replacer = WordReplacer(self.vocabulary, *vectors)
+        return Encoder(self.vocabulary, config or self.config, replacer)
 
 
 def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:

@@ -1,5 +1,8 @@
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
+from generation.catalog import ARCHITECTURES
 from generation.errors import InputError
 
 
@@ -15,6 +18,18 @@ class Config:
     history_tokens: int = 30
     response_tokens: int = 30
     document_tokens: int = 500
+    closeness: Literal["nist", "bleu", "released"] = "nist"
+    glove: str = ""  # paths, as the worker sees them
+    cove: str = ""
+
+    # The second paper's systems. The last bucket sets history_tokens and response_tokens.
+    buckets: list[list[int]] = field(default_factory=list)  # [input, output] lengths
+    long_turns: Literal["truncate", "drop"] = "truncate"
+    vocabulary_coverage: float = 1.0
+    replace_unknown_words: bool = False
+    layers: int = 2
+    tied_grid: bool = False
+    carry: Literal["decoder", "encoder"] = "decoder"
 
     embedding_width: int = 300
     lexicon_width: int = 512
@@ -27,17 +42,21 @@ class Config:
     reading_aids: bool = False
 
     batch_size: int = 32
+    optimizer: Literal["adam", "adagrad"] = "adam"
     learning_rate: float = 5e-4
     gradient_clip: float = 5.0
     max_steps: int = 200_000
     validate_every: int = 2_000
     validation_examples: int = 5_000
+    patience: int = 5  # stop after this many validations without a new best; 0: never
 
-    top_k: int = 20
+    top_k: int = 20  # 1: greedy
     temperature: float = 0.8
 
 
-PRESETS = {
+DECODING_SETTINGS = ("top_k", "temperature")
+
+_FIRST_PAPER = {
     "tiny": Config(
         vocabulary_size=2_000,
         document_tokens=80,
@@ -68,14 +87,73 @@ PRESETS = {
     "released": Config(lexicon_width=64, encoder_width=64, decoder_embedding_width=128),
     "paper": Config(),
 }
+
+_SECOND = Config(
+    buckets=[[10, 10], [16, 16], [22, 22], [30, 30]],
+    vocabulary_size=100_000,
+    vocabulary_coverage=0.96,
+    replace_unknown_words=True,
+    embedding_width=1000,
+    decoder_width=1024,
+    dropout=0.0,
+    batch_size=24,
+    optimizer="adagrad",
+    learning_rate=0.1,
+    top_k=1,
+    temperature=1.0,
+)
+_SECOND_SMALL = replace(
+    _SECOND,
+    vocabulary_size=8_000,
+    embedding_width=96,
+    decoder_width=128,
+    dropout=0.1,
+    reading_aids=True,
+    optimizer="adam",
+    learning_rate=2e-3,
+    max_steps=3_000,
+    validate_every=500,
+    validation_examples=2_000,
+)
+_SECOND_PAPER = {
+    "tiny": replace(
+        _SECOND_SMALL,
+        vocabulary_size=2_000,
+        vocabulary_coverage=1.0,
+        embedding_width=32,
+        decoder_width=48,
+        dropout=0.0,
+        learning_rate=3e-3,
+        max_steps=200,
+        validate_every=100,
+        validation_examples=256,
+    ),
+    "small": _SECOND_SMALL,
+    "released": _SECOND,
+    "paper": _SECOND,
+}
+
+PRESETS = tuple(_FIRST_PAPER)
 DEFAULT_PRESET = "small"
 
 
 def configure(
-    system: str, preset: str = DEFAULT_PRESET, seed: int = 0, max_steps: int | None = None
+    system: str,
+    preset: str = DEFAULT_PRESET,
+    seed: int = 0,
+    max_steps: int | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> Config:
+    """`settings` come from `generation.overrides`, which has checked them."""
     if preset not in PRESETS:
         raise InputError(f'No preset is called "{preset}". Choose from {", ".join(PRESETS)}.')
-    base = PRESETS[preset]
-    steps = max_steps or base.max_steps
-    return replace(base, system=system, preset=preset, seed=seed, max_steps=steps)
+    architecture = ARCHITECTURES[system]
+    base = (_FIRST_PAPER if architecture.paper == 1 else _SECOND_PAPER)[preset]
+    changes = {"seed": seed, **architecture.settings, **(settings or {})}
+    config = replace(base, system=system, preset=preset, **changes)
+    if config.buckets:
+        longest_input, longest_output = config.buckets[-1]
+        config = replace(config, history_tokens=longest_input, response_tokens=longest_output)
+    if config.cove and not (config.glove and config.embedding_width == 300):
+        raise InputError("CoVe reads 300-wide GloVe vectors: set glove, and embedding_width = 300.")
+    return replace(config, max_steps=max_steps or config.max_steps)

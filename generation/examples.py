@@ -1,94 +1,206 @@
 """Dialogues as token ids. Training and decoding share every limit and step through `Encoder`."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
+from generation.catalog import ARCHITECTURES
 from generation.config import Config
-from generation.corpora.records import Dialogue, Prompt
-from generation.text.closeness import NistCloseness, count_ngrams
-from generation.text.documents import tokens_to_read
+from generation.corpora.records import Dialogue, Prompt, Turn
+from generation.text.documents import ends_sentence, tokens_to_read
 from generation.text.tokens import tokenize
+from generation.text.unknown_words import WordReplacer
 from generation.text.vocabulary import EOS, Vocabulary
 
 Ids = NDArray[np.int32]
-
-
-@dataclass(slots=True)
-class Example:
-    history: Ids
-    document: Ids
-    response: Ids = field(default_factory=lambda: _ids([]))  # ends in EOS; empty when decoding
-    closeness: float = 1.0
 
 
 def _ids(values: Sequence[int]) -> Ids:
     return np.array(values, dtype=np.int32)
 
 
-def build_vocabulary(training: Iterable[Dialogue], size: int) -> Vocabulary:
-    """Every system counts the documents too, so that perplexities compare across systems."""
-    counts: Counter[str] = Counter()
-    documents = set()
+@dataclass(frozen=True, slots=True)
+class Passage:
+    tokens: Ids
+    sentences: Ids  # which sentence each token is in
+
+
+NO_PASSAGE = Passage(_ids([EOS]), _ids([0]))
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    history: Ids
+    response: Ids  # ends in EOS; empty when decoding
+    passage: Passage = NO_PASSAGE
+    closeness: float = 1.0
+    past: tuple["Example", ...] = ()  # the exchanges that a stateful system replays first
+
+
+class Examples:
+    """Millions of examples, in a few flat arrays. The exchanges of a conversation are adjacent."""
+
+    def __init__(self) -> None:
+        self._tokens = array("i")
+        self._ends = array("q", [0])  # two an example: of its history, then its response
+        self.passages: list[Passage] = []
+        self.closeness = array("f")
+        self.opens_conversation = array("b")
+
+    def append(self, example: Example, opens_conversation: bool = True) -> None:
+        for part in (example.history, example.response):
+            self._tokens.frombytes(part.tobytes())
+            self._ends.append(len(self._tokens))
+        self.passages.append(example.passage)
+        self.closeness.append(example.closeness)
+        self.opens_conversation.append(opens_conversation)
+
+    def __len__(self) -> int:
+        return len(self.passages)
+
+    def __getitem__(self, index: int) -> Example:
+        start, middle, end = self._ends[2 * index : 2 * index + 3]
+        history, response = _ids(self._tokens[start:middle]), _ids(self._tokens[middle:end])
+        return Example(history, response, self.passages[index], self.closeness[index])
+
+    def with_past(self, index: int) -> Example:
+        first = index
+        while not self.opens_conversation[first]:
+            first -= 1
+        return replace(self[index], past=tuple(self[i] for i in range(first, index)))
+
+    def lengths(self) -> NDArray[np.int64]:
+        """[examples, 2]: of the history and the response."""
+        return np.diff(self._ends).reshape(-1, 2)
+
+
+def training_text(training: Iterable[Dialogue], config: Config) -> Iterator[list[str]]:
+    """The first paper's systems all count the documents, so that their perplexities compare."""
+    seen = {hash("")}
     for dialogue in training:
         for turn in dialogue.turns:
-            counts.update(tokenize(turn.text))
-        documents.add(dialogue.document)
-    for document in documents:
-        counts.update(tokens_to_read(document, "", limit=len(document)))
-    return Vocabulary.most_frequent(counts, size)
+            yield tokenize(turn.text, config.replace_unknown_words)
+        if ARCHITECTURES[config.system].paper == 1 and hash(dialogue.document) not in seen:
+            seen.add(hash(dialogue.document))
+            yield tokens_to_read(dialogue.document, "", limit=len(dialogue.document))
+
+
+def build_vocabulary(training: Iterable[Dialogue], config: Config) -> Vocabulary:
+    counts: Counter[str] = Counter()
+    for tokens in training_text(training, config):
+        counts.update(tokens)
+    return Vocabulary.most_frequent(counts, config.vocabulary_size, config.vocabulary_coverage)
+
+
+def merge_turns(turns: Iterable[Turn]) -> tuple[Turn, ...]:
+    """Join a speaker's consecutive messages."""
+    merged: list[list[Turn]] = []
+    for turn in turns:
+        if merged and turn.speaker and turn.speaker.lower() == merged[-1][0].speaker.lower():
+            merged[-1].append(turn)
+        else:
+            merged.append([turn])
+    return tuple(replace(run[0], text=" ".join(turn.text for turn in run)) for run in merged)
 
 
 class Encoder:
-    def __init__(self, vocabulary: Vocabulary, config: Config) -> None:
-        self.vocabulary, self.config = vocabulary, config
-        self._documents: dict[tuple[str, str], Ids] = {}
+    def __init__(
+        self, vocabulary: Vocabulary, config: Config, replacer: WordReplacer | None = None
+    ) -> None:
+        self.vocabulary, self.config, self.replacer = vocabulary, config, replacer
+        self.architecture = ARCHITECTURES[config.system]
+        self._passages: dict[int, Passage] = {}
+
+    def words(self, text: str) -> list[str]:
+        words = tokenize(text, self.config.replace_unknown_words)
+        if self.replacer is None:
+            return words
+        return [word if word in self.vocabulary else self.replacer.replace(word) for word in words]
 
     def prompt(self, prompt: Prompt) -> Example:
-        turns = [self._turn(text) for text in prompt.history[-self.config.history_tokens :]]
-        return Example(self._history(turns), self._document(prompt.document, prompt.anchor))
+        speakers = prompt.speakers or ("",) * len(prompt.history)
+        turns = self._as_read(tuple(map(Turn, speakers, prompt.history)))
+        if not self.architecture.decodes_with_state:
+            turns = turns[-self.config.history_tokens :]
+        encoded = [self._turn(turn) for turn in turns]
+        earlier = range(len(turns) % 2 or 2, len(turns), 2)
+        return Example(
+            history=self._history(encoded, len(turns)),
+            response=_ids([]),
+            passage=self._passage(prompt.document, prompt.anchor),
+            past=tuple(
+                Example(self._history(encoded, position), self._response(encoded[position]))
+                for position in earlier
+                if self.architecture.decodes_with_state
+            ),
+        )
 
-    def examples(self, dialogues: Iterable[Dialogue]) -> list[Example]:
-        examples = []
+    def examples(self, dialogues: Iterable[Dialogue], for_training: bool = False) -> Examples:
+        examples = Examples()
+        stateful = self.architecture.decodes_with_state
         for dialogue in dialogues:
-            turns = [self._turn(turn.text) for turn in dialogue.turns]
-            for position in dialogue.reply_positions():
-                recent = turns[max(0, position - self.config.history_tokens) : position]
-                document = self._document(dialogue.document, dialogue.turns[position].anchor)
-                response = [*turns[position][:-1][: self.config.response_tokens], EOS]
-                examples.append(Example(self._history(recent), document, _ids(response)))
+            if dialogue.replies == "all":
+                dialogue = replace(dialogue, turns=self._as_read(dialogue.turns))
+            encoded = [self._turn(turn) for turn in dialogue.turns]
+            positions = [p for p in dialogue.reply_positions() if p < len(encoded)]
+            if for_training and self.config.long_turns == "drop":
+                fitting = [p for p in positions if self._fits(encoded, p)]
+                positions = fitting if fitting == positions or not stateful else []
+            # A conversation is two chains of exchanges, one for each side's replies.
+            previous = -2
+            for position in sorted(positions, key=lambda p: p % 2) if stateful else positions:
+                passage = self._passage(dialogue.document, dialogue.turns[position].anchor)
+                history, response = (
+                    self._history(encoded, position),
+                    self._response(encoded[position]),
+                )
+                continues = stateful and previous > 0 and position == previous + 2
+                examples.append(Example(history, response, passage), not continues)
+                previous = position
         return examples
 
-    def _turn(self, text: str) -> list[int]:
-        return [*self.vocabulary.encode(tokenize(text)), EOS]
+    def _as_read(self, turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
+        return merge_turns(turns) if self.architecture.paper == 2 else turns
 
-    def _history(self, turns: list[list[int]]) -> Ids:
-        tokens = [token for turn in turns for token in turn]
-        return _ids(tokens[-self.config.history_tokens :] or [EOS])
+    def _turn(self, turn: Turn) -> list[int]:
+        return self.vocabulary.encode(self.words(turn.text))
 
-    def _document(self, document: str, anchor: str) -> Ids:
-        """Examples on one passage share one array. A missing document reads as a lone EOS."""
-        if (document, anchor) not in self._documents:
+    def _input(self, turns: list[list[int]], position: int) -> list[int]:
+        count = self.architecture.context_turns or self.config.history_tokens
+        tokens: list[int] = []
+        for turn in reversed(turns[max(0, position - count) : position]):
+            tokens[:0] = [*turn, EOS]
+            if len(tokens) > self.config.history_tokens + 1:
+                break
+        return tokens[:-1] if self.architecture.paper == 2 else tokens
+
+    def _history(self, turns: list[list[int]], position: int) -> Ids:
+        tokens = self._input(turns, position)[-self.config.history_tokens :] or [EOS]
+        return _ids(tokens[::-1] if self.architecture.paper == 2 else tokens)
+
+    def _response(self, tokens: list[int]) -> Ids:
+        return _ids([*tokens[: self.config.response_tokens], EOS])
+
+    def _fits(self, turns: list[list[int]], position: int) -> bool:
+        return (
+            len(self._input(turns, position)) <= self.config.history_tokens
+            and len(turns[position]) <= self.config.response_tokens
+        )
+
+    def _passage(self, document: str, anchor: str) -> Passage:
+        """Examples on one passage share one object. A missing document reads as a lone EOS."""
+        if not self.architecture.reads_document:
+            return NO_PASSAGE
+        if (key := hash((document, anchor))) not in self._passages:
             tokens = tokens_to_read(document, anchor, self.config.document_tokens)
-            self._documents[document, anchor] = _ids(self.vocabulary.encode(tokens) or [EOS])
-        return self._documents[document, anchor]
-
-
-def closeness_scores(dialogues: Sequence[Dialogue], config: Config) -> list[float]:
-    """In the order of `Encoder.examples`. Scored on words, as two UNKs need not be one word."""
-    replies: defaultdict[tuple[str, str], list[tuple[int, str]]] = defaultdict(list)
-    turns = [(d.document, d.turns[i]) for d in dialogues for i in d.reply_positions()]
-    for index, (document, turn) in enumerate(turns):
-        replies[document, turn.anchor].append((index, turn.text))
-
-    passages = {key: tokens_to_read(*key, config.document_tokens) for key in replies}
-    nist = NistCloseness(passages.values())
-    scores = [0.0] * len(turns)
-    for key, passage in passages.items():
-        ngrams = count_ngrams(passage)
-        for index, text in replies[key]:
-            scores[index] = nist.score(tokenize(text)[: config.response_tokens], ngrams)
-    return scores
+            starts = map(ends_sentence, tokens, tokens[1:])
+            passage = Passage(
+                _ids(self.vocabulary.encode(tokens)), _ids([0, *accumulate(map(int, starts))])
+            )
+            self._passages[key] = passage if tokens else NO_PASSAGE
+        return self._passages[key]

@@ -1,18 +1,25 @@
 """The one place where users' files become text and JSON."""
 
+import gzip
+import io
 import json
 import re
+import tomllib
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 import charset_normalizer
 
 from generation.errors import InputError
 
-MAX_FILE_BYTES = 2**30
+MAX_FILE_BYTES = 2**30  # for a file that is read whole
+MAX_LINE_LENGTH = 2**24
+SAMPLE_BYTES = 2**24  # of a streamed file, to settle its encoding
 
 # Left to choose among all encodings, the detector misreads Windows-1252 as its neighbours.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -24,10 +31,43 @@ _LINE_BREAK = re.compile("\r\n?")
 
 
 def read_text(source: Source, encoding: str | None = None) -> str:
-    # Every candidate that decodes the file is returned, and the first of ours is taken: ranked by
-    # how noisy the text looks, chat in valid UTF-8 can lose to Windows-1252.
+    with opened(source) as file:
+        data = file.read(MAX_FILE_BYTES + 1) if _size(source) <= MAX_FILE_BYTES else None
+    if data is None or len(data) > MAX_FILE_BYTES:
+        raise InputError(f"{source}: larger than the limit of {MAX_FILE_BYTES >> 20:,} MB.")
+    return _LINE_BREAK.sub("\n", str(_decoded(data, source, encoding)))
+
+
+def read_lines(
+    source: Source, encoding: str | None = None, keep_blank: bool = False
+) -> Iterator[tuple[str, str]]:
+    """Each line, with its place, from a file of any size."""
+    with opened(source) as file:
+        start = file.read(SAMPLE_BYTES)
+        if len(start) == SAMPLE_BYTES:  # end on a whole character, in UTF-16 too
+            start += file.readline(MAX_LINE_LENGTH)
+            start += file.read(len(start) % 2 * (b"\x00" in start[:64]))
+        codec = _decoded(start, source, encoding).encoding
+    number, name = 0, str(source)
+    with opened(source) as file:
+        text = io.TextIOWrapper(file, "utf-8-sig" if codec == "utf_8" else codec)
+        try:
+            for number, line in enumerate(iter(partial(text.readline, MAX_LINE_LENGTH), ""), 1):
+                if len(line) == MAX_LINE_LENGTH:
+                    raise InputError(f"{name}, line {number}: over {len(line):,} characters long.")
+                if keep_blank or line.strip():
+                    yield f"{name}, line {number}", line.rstrip("\n")
+        except UnicodeError as error:
+            raise InputError(
+                f"{name}: stops being {codec} after line {number}. Name the right --encoding."
+            ) from error
+
+
+def _decoded(data: bytes, source: Source, encoding: str | None) -> charset_normalizer.CharsetMatch:
+    # Every candidate that decodes the bytes is returned, and Windows-1252 is taken last: ranked by
+    # how noisy the text looks, chat in valid UTF-8 can lose to it.
     matches = charset_normalizer.from_bytes(
-        _read_bytes(source),
+        data,
         cp_isolation=[encoding] if encoding else ENCODINGS,
         threshold=100,
         preemptive_behaviour=False,
@@ -36,27 +76,37 @@ def read_text(source: Source, encoding: str | None = None) -> str:
     if match is None:
         tried = encoding or "UTF-8, UTF-16 or Windows-1252"
         raise InputError(f"{source}: not text in {tried}. Name its encoding with --encoding.")
-    return _LINE_BREAK.sub("\n", str(match))
+    return match
 
 
-def _read_bytes(source: Source) -> bytes:
+@contextmanager
+def opened(source: Source) -> Iterator[IO[bytes]]:
+    """Unzipped, if its name ends in .gz."""
     try:
-        if isinstance(source, Path):
-            size = source.stat().st_size
-        else:
-            size = source.root.getinfo(source.at).file_size
-        if size > MAX_FILE_BYTES:
-            raise InputError(f"{source}: larger than the limit of {MAX_FILE_BYTES >> 20:,} MB.")
-        return source.read_bytes()
+        with source.open("rb") as file:
+            yield (
+                cast(IO[bytes], gzip.GzipFile(fileobj=file))
+                if source.name.endswith(".gz")
+                else file
+            )
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"{source}: can't be unpacked ({error}).") from error
     except OSError as error:
         raise InputError(f"{source}: {error.strerror}.") from error
-    except (zipfile.BadZipFile, zlib.error, RuntimeError) as error:
-        raise InputError(f"{source}: can't be unpacked ({error}).") from error
+
+
+def _size(source: Source) -> int:
+    return (
+        source.stat().st_size
+        if isinstance(source, Path)
+        else source.root.getinfo(source.at).file_size
+    )
 
 
 def storable(text: str) -> str:
     """Without what a database or a UTF-8 export can't hold: NULs and halves of an emoji."""
-    return _LONE_SURROGATE.sub("\ufffd", text.replace("\x00", ""))
+    text = text.replace("\x00", "")
+    return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
 
 
 def parse_json(text: str, place: str) -> Any:
@@ -88,3 +138,23 @@ def json_object(value: Any, place: str, fold_keys: bool = True) -> dict[str, Any
     if not isinstance(value, dict):
         raise InputError(f"{place}: expected a JSON object, {{...}}.")
     return {key.strip().lower(): entry for key, entry in value.items()} if fold_keys else value
+
+
+def stream_json_records(
+    source: Source, encoding: str | None
+) -> Iterator[tuple[str, dict[str, Any]]]:
+    for index, (place, line) in enumerate(read_lines(source, encoding)):
+        if index == 0 and line.lstrip().startswith("["):
+            yield from json_records(read_text(source, encoding), str(source))
+            return
+        yield place, json_object(parse_json(line, place), place)
+
+
+def read_toml(path: Path, encoding: str | None, format_version: int) -> dict[str, Any]:
+    try:
+        document = tomllib.loads(read_text(path, encoding))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{path}: not valid TOML: {error}.") from error
+    if document.pop("format_version", format_version) != format_version:
+        raise InputError(f"{path}: this Evalsite reads format_version {format_version}.")
+    return document

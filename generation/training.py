@@ -1,9 +1,5 @@
-import hashlib
-import json
 import math
-import random
 import time
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,44 +7,54 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from generation.batches import Batch, collate, shuffled_batches
+from generation import runs
+from generation.batches import Batch, collate, schedule
 from generation.catalog import ARCHITECTURES
-from generation.checkpoint import FILE_NAME, Checkpoint, load_checkpoint, save_checkpoint
+from generation.checkpoint import Checkpoint, save_checkpoint
 from generation.config import Config
-from generation.corpora.records import Dialogue
+from generation.corpora.spool import Spool
 from generation.errors import InputError
-from generation.examples import Encoder, Example, build_vocabulary, closeness_scores
-from generation.models import build_model
+from generation.evaluation import perplexity
+from generation.examples import Example
 from generation.models.base import ResponseModel
 from generation.seeds import derive_seed
 from generation.text.vocabulary import PAD
 
 SECONDS_BETWEEN_SAVES = 30
 
-StepCallback = Callable[[int, float], None]  # steps done, the last batch's loss
+StepCallback = Callable[[Checkpoint, float], None]  # the run so far, the last batch's loss
 
 
 def train(
-    dialogues: Sequence[Dialogue],
+    corpus: Spool,
     config: Config,
     folder: Path,
     device: torch.device,
-    on_step: StepCallback = lambda step, loss: None,
+    on_step: StepCallback = lambda run, loss: None,
 ) -> Checkpoint:
     """Train up to `config.max_steps`, going on from the checkpoint in `folder` if there is one."""
-    run = _open_run(dialogues, config, folder)
-    if run.step >= config.max_steps:
+    started = time.monotonic()
+    run = runs.open_run(corpus, config, folder)
+    if run.step >= config.max_steps or run.stopped_early:
         return run
-    started = time.monotonic() - run.seconds
-    training, validation = _examples(dialogues, run)
-    model, optimizer = _restore(run, device)
+    started -= run.seconds
+    examples = runs.training_examples(corpus, run)
+    validation = runs.validation_examples(corpus, run, config)
+    model, optimizer = runs.restore(run, device)
 
     saved_at = time.monotonic()
-    batches = shuffled_batches(training, config.batch_size, config.seed, start=run.step)
-    while run.step < config.max_steps:
+    for rows in schedule(examples, config, start=run.step):
         # Seeding each step makes a resumed run equal an unbroken one with no RNG state to store.
         torch.manual_seed(derive_seed(config.seed, "step", run.step))
-        loss = training_step(model, optimizer, collate(next(batches), device), config)
+        batch = collate([examples[row] for row in rows], device)
+        if "carry" in run.extras:
+            opens = torch.tensor([[bool(examples.opens_conversation[row])] for row in rows])
+            batch = replace(
+                batch, carry=run.extras["carry"].to(device).masked_fill(opens.to(device), 0)
+            )
+        loss, carry = training_step(model, optimizer, batch, config)
+        if carry is not None and ARCHITECTURES[config.system].trains_with_state:
+            run.extras["carry"] = carry
         run.step += 1
         if not math.isfinite(loss):
             raise InputError(f"Training diverged at step {run.step}: the loss is {loss}.")
@@ -60,92 +66,31 @@ def train(
             run.seconds = time.monotonic() - started
             _save(run, model, optimizer, folder)
             saved_at = time.monotonic()
-        on_step(run.step, loss)
+        on_step(run, loss)
+        if run.step == config.max_steps or run.stopped_early:
+            break
     return run
 
 
 def training_step(
     model: ResponseModel, optimizer: torch.optim.Optimizer, batch: Batch, config: Config
-) -> float:
+) -> tuple[float, Tensor | None]:
+    """The loss, and the carry."""
     model.train()
     optimizer.zero_grad()
-    loss = weighted_loss(model, batch)
+    features, carry = model.teacher_force(batch)
+    loss = weighted_loss(model.losses(features, batch.response), batch)
     torch.autograd.backward(loss)
     torch.nn.utils.clip_grad_norm_(model.parameters(), config.gradient_clip)
     optimizer.step()
-    return loss.item()
+    return loss.item(), carry
 
 
-def weighted_loss(model: ResponseModel, batch: Batch) -> Tensor:
+def weighted_loss(losses: Tensor, batch: Batch) -> Tensor:
     """Loss a token, each example scaled by its closeness over the batch's mean closeness."""
     mean = batch.closeness.mean()
     weights = torch.where(mean > 0, batch.closeness / mean, 1.0)
-    losses: Tensor = model(batch)
     return (weights * losses).sum() / (batch.response != PAD).sum()
-
-
-@torch.no_grad()
-def perplexity(
-    model: ResponseModel, examples: Sequence[Example], size: int, device: torch.device
-) -> float:
-    model.eval()
-    total = sum(
-        model(collate(examples[start : start + size], device)).sum().item()
-        for start in range(0, len(examples), size)
-    )
-    return math.exp(total / sum(len(example.response) for example in examples))
-
-
-def _open_run(dialogues: Sequence[Dialogue], config: Config, folder: Path) -> Checkpoint:
-    training = [dialogue for dialogue in dialogues if dialogue.split == "train"]
-    if not training:
-        raise InputError("The corpus has no training dialogues.")
-    if ARCHITECTURES[config.system].reads_document and not any(d.document for d in training):
-        raise InputError(f"{config.system} reads documents, and the corpus has none.")
-    digest = hashlib.sha256()
-    for dialogue in dialogues:
-        if dialogue.split != "test":
-            digest.update(json.dumps(dialogue.as_json()).encode())
-
-    if not (folder / FILE_NAME).exists():
-        vocabulary = build_vocabulary(training, config.vocabulary_size)
-        return Checkpoint(config, vocabulary, digest.hexdigest())
-    run = load_checkpoint(folder)
-    run.config = replace(run.config, max_steps=config.max_steps)
-    if (run.config, run.data_digest) != (config, digest.hexdigest()):
-        raise InputError(f"{folder} holds a run with other settings or data. Use another folder.")
-    return run
-
-
-def _examples(
-    dialogues: Sequence[Dialogue], run: Checkpoint
-) -> tuple[list[Example], list[Example]]:
-    encoder = Encoder(run.vocabulary, run.config)
-    training_dialogues = [dialogue for dialogue in dialogues if dialogue.split == "train"]
-    training = encoder.examples(training_dialogues)
-    if ARCHITECTURES[run.config.system].weights_examples:
-        scores = closeness_scores(training_dialogues, run.config)
-        for example, score in zip(training, scores, strict=True):
-            example.closeness = score
-
-    validation = encoder.examples(dialogue for dialogue in dialogues if dialogue.split == "valid")
-    # Not the run's seed: every system is validated on the same examples.
-    random.Random(0).shuffle(validation)
-    return training, validation[: run.config.validation_examples]
-
-
-def _restore(run: Checkpoint, device: torch.device) -> tuple[ResponseModel, torch.optim.Optimizer]:
-    torch.manual_seed(derive_seed(run.config.seed, "weights"))
-    model = build_model(run.config, len(run.vocabulary)).to(device)
-    optimizer = torch.optim.Adam(model.parameters(), run.config.learning_rate, fused=True)
-    if run.step:
-        model.load_state_dict(run.weights)
-        state: defaultdict[int, dict[str, Tensor]] = defaultdict(dict)
-        for key, tensor in run.optimizer.items():
-            index, name = key.split(".")
-            state[int(index)][name] = tensor
-        optimizer.load_state_dict({**optimizer.state_dict(), "state": state})
-    return model, optimizer
 
 
 def _validate(
@@ -153,8 +98,9 @@ def _validate(
 ) -> None:
     """Keep the weights with the lowest perplexity; with no validation set, the latest."""
     if examples:
-        score = perplexity(model, examples, run.config.batch_size, device)
-        run.validations.append({"step": run.step, "perplexity": score})
+        run.validations.append(
+            {"step": run.step, "perplexity": perplexity(model, examples, device)}
+        )
     if not examples or run.best_validation() is run.validations[-1]:
         run.best_weights = {name: tensor.clone() for name, tensor in model.state_dict().items()}
 

@@ -9,7 +9,7 @@ from typing import Any
 from django.template.loader import render_to_string
 
 from evalsite.analysis import table_formats
-from evalsite.analysis.charts import report_charts
+from evalsite.analysis.charts.ratings import report_charts
 from evalsite.analysis.dataset import Dataset
 from evalsite.analysis.diagnostic_tables import diagnostic_tables, rater_table
 from evalsite.analysis.drilldown import Selection, judged_tasks

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from evalsite.analysis.views import actions, downloads, importing, planning, results
+from evalsite.analysis.views import actions, corpora, downloads, importing, jobs, planning, results
 
 study_patterns = [
     path("", results.results, name="study"),
@@ -19,6 +19,14 @@ study_patterns = [
 
 urlpatterns = [
     path("", results.studies, name="studies"),
+    path("corpora/", corpora.corpora, name="corpora"),
+    path("corpora/<slug:name>/", corpora.metrics, name="metrics"),
+    path("corpora/<slug:name>/responses/", corpora.responses, name="responses"),
+    path("responses/<int:pk>/attention/", corpora.attention, name="attention"),
+    path("jobs/", jobs.jobs, name="jobs"),
+    path("jobs/new/", jobs.start, name="start_jobs"),
+    path("jobs/<int:pk>/", jobs.job, name="job"),
+    path("jobs/<int:pk>/change/", jobs.change, name="change_job"),
     path("plan/", planning.planner, name="planner"),
     path("import/", importing.import_ratings, name="import_ratings"),
     path("studies/<slug:slug>/", include(study_patterns)),

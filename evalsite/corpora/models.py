@@ -1,3 +1,5 @@
+from typing import Any, cast
+
 from django.db import models
 
 from generation.corpora import records
@@ -30,6 +32,8 @@ class Dialogue(models.Model):
     split = models.CharField(max_length=5, choices=[(name, name) for name in records.SPLITS])
     document = models.ForeignKey(Document, models.CASCADE, null=True, blank=True)
     turns = models.JSONField()  # [{speaker, text, anchor?}]
+    replies = models.CharField(max_length=4, default="all")  # as in `records.Dialogue`
+    references = models.JSONField(default=list, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["corpus", "key"], name="dialogue_key")]
@@ -37,12 +41,16 @@ class Dialogue(models.Model):
     def __str__(self) -> str:
         return self.key
 
-    def as_record(self) -> records.Dialogue:
+    def as_record(self, document: str | None = None) -> records.Dialogue:
+        if document is None:
+            document = self.document.text if self.document else ""
         return records.Dialogue(
             id=self.key,
             turns=tuple(records.Turn(**turn) for turn in self.turns),
-            document=self.document.text if self.document else "",
+            document=document,
             split=next(name for name in records.SPLITS if name == self.split),
+            replies=cast(Any, self.replies),
+            references=tuple(self.references),
         )
 
 
@@ -69,3 +77,8 @@ class Item(models.Model):
 
     def prompt(self) -> records.Prompt:
         return self.dialogue.as_record().prompt(self.position, self.key)
+
+    def references(self) -> list[str]:
+        """What a response is scored against; none if the corpus withholds the reply."""
+        own = self.dialogue.turns[self.position : self.position + 1]
+        return list(self.dialogue.references) or [turn["text"] for turn in own]

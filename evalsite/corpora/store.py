@@ -1,18 +1,24 @@
 """Dialogue records into the database, and back."""
 
-import hashlib
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import TypeVar
 
 from django.core.exceptions import ValidationError
-from django.db.models import Max
+from django.db.models import Max, Model, QuerySet
 
 from evalsite.corpora.models import Corpus, Dialogue, Document, Item
 from generation.corpora import records
+from generation.corpora.spool import document_digest
 from generation.errors import InputError
 from generation.seeds import derive_seed
 
 BATCH_SIZE = 2000
+
+T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+_Place = tuple[int, int, str, int, int]  # two numbers to sort by, key, dialogue, position
 
 
 def get_corpus(name: str) -> Corpus:
@@ -36,53 +42,75 @@ def create_corpus(name: str, description: str = "", digest: str = "") -> Corpus:
     return corpus
 
 
-def digest_of(dialogues: Sequence[records.Dialogue]) -> str:
-    digest = hashlib.sha256()
-    for dialogue in sorted(dialogues, key=lambda dialogue: dialogue.id):
-        digest.update(json.dumps(dialogue.as_json()).encode())
-    return digest.hexdigest()
-
-
-def add_dialogues(corpus: Corpus, dialogues: Sequence[records.Dialogue]) -> list[Dialogue]:
-    documents = {
-        text: Document(corpus=corpus, text=text)
-        for text in dict.fromkeys(dialogue.document for dialogue in dialogues)
-        if text
-    }
-    Document.objects.bulk_create(documents.values(), BATCH_SIZE)
-    rows = (
-        Dialogue(
-            corpus=corpus,
-            key=dialogue.id,
-            split=dialogue.split or "test",
-            document=documents.get(dialogue.document),
-            turns=[turn.as_json() for turn in dialogue.turns],
+def store_dialogues(corpus: Corpus, dialogues: Iterable[records.Dialogue]) -> None:
+    """With the items of the test dialogues. Only a batch of dialogues is in memory at a time."""
+    documents: dict[int, int | None] = {0: None}  # by digest
+    places: list[_Place] = []
+    for batch in _batches(dialogues):
+        digests = [document_digest(dialogue.document) for dialogue in batch]
+        new = {
+            digest: Document(corpus=corpus, text=dialogue.document)
+            for digest, dialogue in zip(digests, batch, strict=True)
+            if digest not in documents
+        }
+        Document.objects.bulk_create(new.values())
+        documents |= {digest: document.pk for digest, document in new.items()}
+        rows = Dialogue.objects.bulk_create(
+            Dialogue(
+                corpus=corpus,
+                key=dialogue.id,
+                split=dialogue.split or "test",
+                document_id=documents[digest],
+                turns=[turn.as_json() for turn in dialogue.turns],
+                replies=dialogue.replies,
+                references=dialogue.references,
+            )
+            for digest, dialogue in zip(digests, batch, strict=True)
         )
-        for dialogue in dialogues
+        for row, dialogue in zip(rows, batch, strict=True):
+            if row.split == "test":
+                places += _places(row.pk, dialogue)
+
+    first_rank = corpus.items.aggregate(last=Max("rank", default=0))["last"] + 1
+    insert(
+        Item(corpus=corpus, key=key, dialogue_id=dialogue, position=position, rank=rank)
+        for rank, (_, _, key, dialogue, position) in enumerate(sorted(places), first_rank)
     )
-    return Dialogue.objects.bulk_create(rows, BATCH_SIZE)
 
 
-def add_items(corpus: Corpus, by_dialogue: Sequence[Sequence[Item]]) -> list[Item]:
-    """Rank at random, but so that a sample holds every dialogue once before it holds any twice."""
-    ranked = sorted(
-        (
-            (lap, derive_seed("rank", item.key), item)
-            for items in by_dialogue
-            for lap, item in enumerate(sorted(items, key=lambda item: derive_seed("lap", item.key)))
-        ),
-        key=lambda entry: entry[:2],
-    )
-    taken = corpus.items.aggregate(last=Max("rank", default=0))["last"]
-    for rank, (_, _, item) in enumerate(ranked, taken + 1):
-        item.corpus, item.rank = corpus, rank
-    return Item.objects.bulk_create((item for _, _, item in ranked), BATCH_SIZE)
+def _places(dialogue_pk: int, dialogue: records.Dialogue) -> list[_Place]:
+    """They sort at random, but so that a sample holds every dialogue before it holds any twice."""
+    keys = {
+        position: f"{dialogue.id}:{position}" if dialogue.replies == "all" else dialogue.id
+        for position in dialogue.reply_positions()
+    }
+    in_turn = sorted(keys, key=lambda position: derive_seed("lap", keys[position]))
+    return [
+        (lap, derive_seed("rank", keys[position]), keys[position], dialogue_pk, position)
+        for lap, position in enumerate(in_turn)
+    ]
+
+
+def _batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
+    remaining = iter(values)
+    return iter(lambda: list(islice(remaining, size)), [])
+
+
+def insert(rows: Iterable[Model]) -> None:
+    """Unlike `bulk_create`, it doesn't hold all the rows at once."""
+    for batch in _batches(rows, BATCH_SIZE):
+        type(batch[0])._default_manager.bulk_create(batch)
+
+
+def paged(rows: QuerySet[M]) -> Iterator[M]:
+    """Unlike `iterator`, it leaves no cursor open, which on SQLite would keep us from writing."""
+    last = 0
+    while page := list(rows.filter(pk__gt=last).order_by("pk")[:500]):
+        yield from page
+        last = page[-1].pk
 
 
 def training_records(corpus: Corpus) -> Iterator[records.Dialogue]:
-    """Read a page at a time: on SQLite, a connection with a cursor still open can't write."""
-    rows = corpus.dialogues.exclude(split="test").select_related("document").order_by("pk")
-    last = 0
-    while page := list(rows.filter(pk__gt=last)[:BATCH_SIZE]):
-        yield from (row.as_record() for row in page)
-        last = page[-1].pk
+    text_of = lru_cache(maxsize=256)(lambda pk: Document.objects.get(pk=pk).text if pk else "")
+    for row in paged(corpus.dialogues.exclude(split="test")):
+        yield row.as_record(text_of(row.document_id))

@@ -41,7 +41,7 @@ def system_data(system: System) -> dict[str, Any]:
         "kind": system.kind,
         "responses": system.responses.count(),
         "perplexity": system.perplexity,
-        "record": system.record,
+        "record": system.training_record,
     }
 
 

@@ -42,7 +42,13 @@ def add_tasks(study: Study, items: list[Item]) -> list[Task]:
     study.save()
     texts = {system.name: _texts(system, items) for system in _systems(study)}
     if study.normalised:
-        texts = {name: [normalise(text) for text in column] for name, column in texts.items()}
+        # If one system writes <url> for a link, a real link would give the others away.
+        placeholders = any(
+            e["config"].get("replace_unknown_words") for e in study.provenance.values()
+        )
+        texts = {
+            name: [normalise(t, placeholders) for t in column] for name, column in texts.items()
+        }
     shown = StudyItem.objects.bulk_create((shown_item(study, item) for item in items), BATCH_SIZE)
     tasks = (
         Task(
@@ -60,7 +66,10 @@ def add_tasks(study: Study, items: list[Item]) -> list[Task]:
 
 
 def provenance_now(study: Study) -> dict[str, Any]:
-    return {system.name: {"kind": system.kind, **system.record} for system in _systems(study)}
+    return {
+        system.name: {"kind": system.kind, **system.training_record, "config": system.config}
+        for system in _systems(study)
+    }
 
 
 def unused_items(study: Study, limit: int) -> list[Item]:

@@ -3,12 +3,11 @@
 import random
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice
 
 from django.db import transaction
 from django.utils import timezone
 
-from evalsite.corpora.store import BATCH_SIZE
+from evalsite.corpora.store import insert
 from evalsite.studies.assignment import is_full
 from evalsite.studies.filling import fill_tasks, lock_study, why_no_tasks
 from evalsite.studies.models import Slot, Study
@@ -69,9 +68,7 @@ def close_study(study: Study) -> None:
 
 def add_slots(study: Study) -> None:
     """For the tasks that have none yet."""
-    slots = _slots(study)
-    while batch := list(islice(slots, BATCH_SIZE)):
-        Slot.objects.bulk_create(batch)
+    insert(_slots(study))
 
 
 def _slots(study: Study) -> Iterator[Slot]:

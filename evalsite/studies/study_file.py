@@ -2,7 +2,6 @@
 
 import difflib
 import json
-import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +12,14 @@ from evalsite.studies.filling import fill_tasks
 from evalsite.studies.launch import launch_study
 from evalsite.studies.models import Study
 from generation.errors import InputError
-from generation.files import read_text
+from generation.files import read_toml
 
 FORMAT_VERSION = 1
-KEYS = (*StudyForm.Meta.fields, "pool", "quality_checks", "format_version")
+KEYS = (*StudyForm.Meta.fields, "pool", "quality_checks")
 
 
 def read_study_file(path: Path, encoding: str | None = None) -> dict[str, Any]:
-    try:
-        return tomllib.loads(read_text(path, encoding))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}.") from error
+    return read_toml(path, encoding, FORMAT_VERSION)
 
 
 @transaction.atomic
@@ -54,8 +50,6 @@ def define_study(
 
 def _checked_keys(definition: dict[str, Any], source: str) -> dict[str, Any]:
     checked = {key.lower().replace("-", "_"): value for key, value in definition.items()}
-    if checked.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
-        raise InputError(f"{source}: this Evalsite reads format_version {FORMAT_VERSION}.")
     for key, value in checked.items():
         if key not in KEYS:
             guess = difflib.get_close_matches(key, KEYS, n=1)

@@ -1,6 +1,5 @@
 """A corpus arrives with its first system: the replies that people gave."""
 
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,10 +7,10 @@ from django.db import transaction
 from tqdm import tqdm
 
 from evalsite.corpora import store
-from evalsite.corpora.models import Corpus, Item
+from evalsite.corpora.models import Corpus
 from evalsite.systems.models import HUMAN, Response, System
 from generation.corpora.formats import read_corpus
-from generation.corpora.records import SPLITS
+from generation.corpora.records import SPLITS, Reading
 from generation.corpora.splits import PreparedCorpus, prepare
 from generation.errors import InputError
 
@@ -44,15 +43,16 @@ def import_corpus_from(
     encoding: str | None = None,
     seed: int = 0,
 ) -> CorpusSummary:
-    found = read_corpus(path, corpus_format, encoding)
+    reading = Reading(encoding)
+    found = read_corpus(path, corpus_format, reading)
     with tqdm(found, "Reading", unit=" dialogues", leave=False, disable=None) as counted:
-        prepared = prepare(counted, seed)
+        prepared = prepare(counted, seed, reading.dropped)
     return import_corpus(name, prepared)
 
 
 @transaction.atomic
 def import_corpus(name: str, prepared: PreparedCorpus, description: str = "") -> CorpusSummary:
-    digest = store.digest_of(prepared.dialogues)
+    digest = prepared.dialogues.digest()
     corpus = Corpus.objects.filter(name=name).first()
     created = corpus is None
     if corpus is None:
@@ -63,7 +63,7 @@ def import_corpus(name: str, prepared: PreparedCorpus, description: str = "") ->
     return CorpusSummary(
         corpus=name,
         created=created,
-        dialogues=dict(Counter(str(dialogue.split) for dialogue in prepared.dialogues)),
+        dialogues=prepared.dialogues.sizes(),
         split_by=prepared.split_by,
         documents=corpus.documents.count(),
         items=corpus.items.count(),
@@ -72,15 +72,14 @@ def import_corpus(name: str, prepared: PreparedCorpus, description: str = "") ->
 
 
 def _fill(corpus: Corpus, prepared: PreparedCorpus) -> None:
-    rows = store.add_dialogues(corpus, prepared.dialogues)
-    by_dialogue = [
-        [Item(key=f"{row.key}:{i}", dialogue=row, position=i) for i in record.reply_positions()]
-        for row, record in zip(rows, prepared.dialogues, strict=True)
-        if record.split == "test"
-    ]
+    with tqdm(
+        prepared.dialogues, "Storing", unit=" dialogues", leave=False, disable=None
+    ) as counted:
+        store.store_dialogues(corpus, counted)
     human = System.objects.create(corpus=corpus, name=HUMAN, kind=System.Kind.HUMAN)
-    replies = (
-        Response(system=human, item=item, text=item.dialogue.turns[item.position]["text"])
-        for item in store.add_items(corpus, by_dialogue)
+    dialogues = corpus.dialogues.filter(split="test").exclude(replies="next")
+    store.insert(
+        Response(system=human, item_id=item.pk, text=dialogue.turns[item.position]["text"])
+        for dialogue in store.paged(dialogues.prefetch_related("item_set"))
+        for item in dialogue.item_set.all()
     )
-    Response.objects.bulk_create(replies, store.BATCH_SIZE)

@@ -5,18 +5,21 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.conf import settings
+from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
+from kombu.exceptions import OperationalError
 
 from evalsite.celery import app
 from evalsite.systems.models import Job
+from generation.errors import InputError
 
 RUN_JOB_TASK = "evalsite.run_job"
 MAX_WORKERS_LOST = 3
 
 
 class LeaseLostError(Exception):
-    """The job was deleted, or has gone to another worker."""
+    """The job was cancelled or deleted, or has gone to another worker."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +47,7 @@ class Claim:
 
 def claim_job(job_id: int) -> Claim | None:
     """None if the job isn't waiting for a worker, as when its message came twice."""
-    job = _ready_jobs().select_related("system__corpus").filter(pk=job_id).first()
+    job = _ready_jobs().select_related("system__corpus", "system__base").filter(pk=job_id).first()
     if job is None:
         return None
     unclaimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED, attempt=job.attempt)
@@ -78,11 +81,42 @@ def keep_jobs_moving(announce_all: bool = False) -> None:
         Job.objects.filter(pk=job_id).update(announced_at=now)
 
 
+def announce_now() -> None:
+    try:
+        keep_jobs_moving()
+    except OperationalError as error:
+        raise InputError(f"The broker in CELERY_BROKER_URL can't be reached: {error}") from error
+
+
+def cancel_job(job: Job) -> None:
+    """Its worker notices at the next renewal. Checkpoints and finished responses stay."""
+    _with_dependents(job).filter(state__in=Job.ACTIVE).update(
+        state=Job.State.CANCELLED, finished_at=timezone.now()
+    )
+
+
+@transaction.atomic
+def resume_job(job: Job) -> None:
+    if job.system.jobs.filter(kind=job.kind, pk__gt=job.pk).exists():
+        raise InputError(f"A later job to {job} has taken this one's place.")
+    stopped = _with_dependents(job).filter(state__in=(Job.State.FAILED, Job.State.CANCELLED))
+    stopped.update(
+        state=Job.State.QUEUED, error="", workers_lost=0, announced_at=None, finished_at=None
+    )
+
+
+def _with_dependents(job: Job) -> QuerySet[Job]:
+    """Training takes along the decoding that waits for it."""
+    if job.kind != Job.Kind.TRAIN:
+        return Job.objects.filter(pk=job.pk)
+    systems = [job.system, *job.system.variants.all()]
+    return Job.objects.filter(system__in=systems, pk__gte=job.pk)
+
+
 def _ready_jobs() -> QuerySet[Job]:
     """A system's jobs run in the order they were made: training, then decoding."""
-    earlier = Job.objects.filter(
-        system=OuterRef("system"), pk__lt=OuterRef("pk"), state__in=Job.ACTIVE
-    )
+    awaited = Q(system=OuterRef("system")) | Q(system=OuterRef("system__base"), kind=Job.Kind.TRAIN)
+    earlier = Job.objects.filter(awaited, pk__lt=OuterRef("pk"), state__in=Job.ACTIVE)
     return Job.objects.filter(~Exists(earlier), state=Job.State.QUEUED)
 
 

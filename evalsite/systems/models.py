@@ -1,4 +1,6 @@
+from datetime import timedelta
 from pathlib import Path
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -20,6 +22,8 @@ class System(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     config = models.JSONField(default=dict, blank=True)
     record = models.JSONField(default=dict, blank=True, help_text="Set when training ends")
+    # The system whose checkpoint this one decodes, if it has no training of its own.
+    base = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="variants")
     run_key = models.CharField(max_length=32, default=new_token)
 
     class Meta:
@@ -30,7 +34,11 @@ class System(models.Model):
 
     @property
     def folder(self) -> Path:
-        return Path(settings.EVALSITE_HOME, "models", self.run_key)
+        return Path(settings.EVALSITE_HOME, "models", (self.base or self).run_key)
+
+    @property
+    def training_record(self) -> dict[str, Any]:
+        return dict((self.base or self).record)
 
     @property
     def perplexity(self) -> float | None:
@@ -42,6 +50,7 @@ class Response(models.Model):
     system = models.ForeignKey(System, models.CASCADE, related_name="responses")
     item = models.ForeignKey(Item, models.CASCADE, related_name="responses")
     text = models.TextField(blank=True)
+    attention = models.JSONField(null=True, blank=True)  # as in `generation.decoding.Reply`
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["system", "item"], name="one_response")]
@@ -62,6 +71,7 @@ class Job(models.Model):
         RUNNING = "running"
         DONE = "done"
         FAILED = "failed"
+        CANCELLED = "cancelled"
 
     ACTIVE = (State.QUEUED, State.RUNNING)
 
@@ -71,6 +81,9 @@ class Job(models.Model):
     total = models.PositiveIntegerField(help_text="Steps to train, or items to answer")
     done = models.PositiveIntegerField(default=0)
     loss = models.FloatField(null=True, blank=True)
+    # loss: [[step, mean loss since the point before], ...]; validations: [{step, perplexity}, ...]
+    curves = models.JSONField(default=dict, blank=True)
+    seconds_each = models.FloatField(null=True, blank=True, help_text="Of late, a step or item")
     error = models.TextField(blank=True)
     attempt = models.PositiveIntegerField(default=0)
     workers_lost = models.PositiveIntegerField(default=0)
@@ -81,3 +94,13 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.system}"
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in self.ACTIVE
+
+    @property
+    def time_left(self) -> timedelta | None:
+        if self.state != self.State.RUNNING or self.seconds_each is None:
+            return None
+        return timedelta(seconds=round(self.seconds_each * (self.total - self.done)))

@@ -119,10 +119,9 @@ def _resolve_items(corpus: Corpus, outputs: Outputs) -> dict[str, int]:
         turns = parse_context(outputs.contexts.get(key, ""), place)
         if not turns:
             raise InputError(f'{place}: item "{key}" has no context.')
-        dialogues.append(Dialogue(key, turns, outputs.documents.get(key, ""), "test"))
-    rows = store.add_dialogues(corpus, dialogues)
-    new = [[Item(key=row.key, dialogue=row, position=len(row.turns))] for row in rows]
-    return ids | {item.key: item.pk for item in store.add_items(corpus, new)}
+        dialogues.append(Dialogue(key, turns, outputs.documents.get(key, ""), "test", "next"))
+    store.store_dialogues(corpus, dialogues)
+    return dict(corpus.items.values_list("key", "pk"))
 
 
 def _check_context(item: Item, outputs: Outputs) -> None:

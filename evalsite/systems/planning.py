@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -12,8 +13,9 @@ from evalsite.corpora.models import Corpus, Item
 from evalsite.systems.models import Job, System
 from evalsite.systems.outputs import systems_by_name
 from generation.catalog import ARCHITECTURES
-from generation.config import DEFAULT_PRESET, configure
+from generation.config import DECODING_SETTINGS, DEFAULT_PRESET, configure
 from generation.errors import InputError
+from generation.overrides import Overrides
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Training:
     seed: int | None = None
     max_steps: int | None = None
     retrain: bool = False
+    overrides: Overrides | None = None
 
 
 @dataclass(frozen=True)
@@ -40,20 +43,21 @@ def plan_generation(corpus: Corpus, names: Sequence[str], items: int, training: 
     items = min(items, corpus.items.count())
     if not items:
         raise InputError(f'"{corpus}" has no test dialogues, so there is nothing to answer.')
-    known = systems_by_name(corpus)
+    settled: dict[str, System] = {}
     systems = [
-        _system(corpus, name, known.get(name), training)
+        _system(corpus, name, training, settled)
         for name in dict.fromkeys(name.casefold() for name in names)
     ]
     jobs = []
     for system in systems:
         if system.kind != System.Kind.TRAINED:
             continue
-        if not system.record:
-            jobs.append(_job(system, Job.Kind.TRAIN, system.config["max_steps"]))
+        trained = system.base or system
+        if not trained.record:
+            jobs.append(_job(trained, Job.Kind.TRAIN, trained.config["max_steps"]))
         if unanswered_items(system, items).exists():
             jobs.append(_job(system, Job.Kind.DECODE, items))
-    return Plan(systems, items, jobs)
+    return Plan(systems, items, list(dict.fromkeys(jobs)))
 
 
 def unanswered_items(system: System, sample_size: int) -> QuerySet[Item]:
@@ -66,36 +70,72 @@ def _job(system: System, kind: Job.Kind, total: int) -> Job:
     return active or Job.objects.create(system=system, kind=kind, total=total)
 
 
-def _system(corpus: Corpus, name: str, existing: System | None, training: Training) -> System:
-    if existing is None:
-        return _new_system(corpus, name, training)
-    if existing.kind != System.Kind.TRAINED:
-        return existing
-    if training.retrain:
-        transaction.on_commit(partial(shutil.rmtree, existing.folder, ignore_errors=True))
-        existing.delete()
-        return _new_system(corpus, name, training)
+def _system(corpus: Corpus, name: str, training: Training, settled: dict[str, System]) -> System:
+    """`settled` keeps a system that another builds on from being retrained twice."""
+    if name not in settled:
+        existing = systems_by_name(corpus).get(name)
+        if existing and existing.kind != System.Kind.TRAINED:
+            settled[name] = existing
+        elif name in ARCHITECTURES and (base := ARCHITECTURES[name].trained_as):
+            settled[name] = _variant(name, _system(corpus, base, training, settled), training)
+        elif existing and not training.retrain:
+            settled[name] = _brought_up_to_date(existing, training)
+        else:
+            if existing:
+                transaction.on_commit(partial(shutil.rmtree, existing.folder, ignore_errors=True))
+                existing.delete()
+            settled[name] = _new_system(corpus, name, training)
+    return settled[name]
 
-    config = existing.config
-    asked = {"preset": training.preset, "seed": training.seed, "max_steps": training.max_steps}
-    differing = [key for key, value in asked.items() if value not in (None, config[key])]
-    if differing == ["max_steps"] and (training.max_steps or 0) > config["max_steps"]:
-        _train_further(existing, training.max_steps or 0)
-    elif differing:
-        settings = " ".join(f"--{key.replace('_', '-')} {config[key]}" for key in differing)
+
+def _settings(name: str, training: Training) -> dict[str, Any]:
+    return training.overrides.of(name) if training.overrides else {}
+
+
+def _variant(name: str, base: System, training: Training) -> System:
+    if base.kind != System.Kind.TRAINED:
         raise InputError(
-            f'{name} was already set up on "{corpus}" with {settings}. Add --retrain to discard '
-            "it and its responses and start again; launched studies keep what they showed."
+            f"{name} decodes the checkpoint of {base}, which here is an imported system."
         )
-    return existing
-
-
-def _train_further(system: System, max_steps: int) -> None:
-    """The checkpoint stays; the responses came from weights that are about to change."""
-    system.jobs.filter(state__in=Job.ACTIVE).delete()
-    system.responses.all().delete()
-    system.config["max_steps"], system.record = max_steps, {}
+    system = base.variants.filter(name=name).first() or System(
+        corpus=base.corpus, name=name, kind=System.Kind.TRAINED, base=base
+    )
+    own = system.config | _settings(name, training)
+    config = base.config | {"system": name} | {k: own[k] for k in DECODING_SETTINGS if k in own}
+    if system.pk and config != system.config:
+        _forget_responses(system)
+    system.config, system.base = config, base
     system.save()
+    return system
+
+
+def _brought_up_to_date(system: System, training: Training) -> System:
+    """It can be trained further, or decoded another way. Any other change needs a fresh start."""
+    config = system.config
+    options = {"preset": training.preset, "seed": training.seed, "max_steps": training.max_steps}
+    asked = _settings(system.name, training) | {k: v for k, v in options.items() if v is not None}
+    changes = {key: value for key, value in asked.items() if value != config[key]}
+    further = changes.get("max_steps", 0) > config["max_steps"]
+    if fixed := changes.keys() - {*DECODING_SETTINGS, *["max_steps"] * further}:
+        settings = ", ".join(f"{key} = {config[key]}" for key in sorted(fixed))
+        raise InputError(
+            f'{system} was already set up on "{system.corpus}" with {settings}. Add --retrain to '
+            "discard it and its responses and start again; launched studies keep what they showed."
+        )
+    if changes:
+        for affected in (system, *system.variants.all()) if further else (system,):
+            _forget_responses(affected)
+        if further:
+            system.jobs.filter(state__in=Job.ACTIVE).delete()
+            system.record = {}
+        system.config = config | changes
+        system.save()
+    return system
+
+
+def _forget_responses(system: System) -> None:
+    system.jobs.filter(kind=Job.Kind.DECODE).delete()
+    system.responses.all().delete()
 
 
 def _new_system(corpus: Corpus, name: str, training: Training) -> System:
@@ -107,6 +147,8 @@ def _new_system(corpus: Corpus, name: str, training: Training) -> System:
         raise InputError(f'{name} can\'t be trained: "{corpus}" has no training dialogues.')
     if ARCHITECTURES[name].reads_document and not dialogues.exclude(document=None).exists():
         raise InputError(f'{name} reads documents, and "{corpus}" has none.')
-    preset = training.preset or DEFAULT_PRESET
-    config = configure(name, preset, training.seed or 0, training.max_steps)
+    settings = _settings(name, training) | (
+        {} if training.seed is None else {"seed": training.seed}
+    )
+    config = configure(name, training.preset or DEFAULT_PRESET, 0, training.max_steps, settings)
     return corpus.systems.create(name=name, kind=System.Kind.TRAINED, config=asdict(config))

@@ -18,12 +18,13 @@ from typing import IO, Any
 
 from django.db import transaction
 
-from evalsite.corpora.store import training_records
+from evalsite.corpora.store import paged, training_records
 from evalsite.systems.children import child_module
 from evalsite.systems.jobs import Claim, LeaseLostError
 from evalsite.systems.models import Job, Response, System
 from evalsite.systems.planning import unanswered_items
-from generation.corpora import jsonl
+from evalsite.systems.progress import Pace, TrainingProgress
+from generation.corpora.spool import Spool
 
 SECONDS_BETWEEN_RENEWALS = 0.5
 
@@ -72,12 +73,15 @@ class _Attempt:
             self._renewed_at = time.monotonic()
 
     def events(self, *arguments: object) -> Generator[Event]:
+        config_file = self.scratch / "config.json"
+        config_file.write_text(json.dumps(self.system.config))
         lines: queue.Queue[bytes] = queue.Queue()  # b"" ends it
         with (
             (self.scratch / "stderr").open("w+b") as log,
             child_module(
                 "generation",
                 *arguments,
+                f"--config={config_file}",
                 f"--folder={self.system.folder}",
                 stdout=subprocess.PIPE,
                 stderr=log,
@@ -116,45 +120,45 @@ def _cause(status: int, log: str) -> str:
 
 
 def _train(attempt: _Attempt) -> None:
-    system = attempt.system
-    corpus_file, config_file = attempt.scratch / "corpus.jsonl", attempt.scratch / "config.json"
-    config_file.write_text(json.dumps(system.config))
-    with corpus_file.open("w", encoding="utf-8") as file:
+    system, corpus_file = attempt.system, attempt.scratch / "corpus.sqlite3"
+    with closing(Spool(corpus_file)) as spool:
         for dialogue in training_records(system.corpus):
-            file.write(jsonl.as_line(dialogue))
+            spool.add(dialogue)
             attempt.stay_alive()
 
-    arguments = ("train", corpus_file, f"--config={config_file}", "--encoding=utf-8")
-    with closing(attempt.events(*arguments)) as events:
+    progress = TrainingProgress(attempt.claim.job)
+    with closing(attempt.events("train", corpus_file)) as events:
         for event in events:
-            if event.pop("event") == "step":
-                attempt.progress = {"done": event["step"], "loss": event["loss"]}
-                continue
-            with transaction.atomic():
-                attempt.claim.renew(**attempt.progress)
-                System.objects.filter(pk=system.pk).update(record=event)
+            kind = event.pop("event")
+            if kind == "step":
+                attempt.progress = progress.after_step(event["step"], event["loss"])
+            elif kind == "validated":
+                progress.curves["validations"] = event["validations"]
+            else:
+                with transaction.atomic():
+                    attempt.claim.renew(**attempt.progress | {"total": event["steps"]})
+                    System.objects.filter(pk=system.pk).update(record=event)
 
 
 def _decode(attempt: _Attempt) -> None:
     system, total = attempt.system, attempt.claim.job.total
-    if not system.record:
-        raise JobError(f"{system} has not finished training.")
+    if not system.training_record:
+        raise JobError(f"{system.base or system} has not finished training.")
     item_ids = {}
     prompts_file = attempt.scratch / "prompts.jsonl"
-    items = unanswered_items(system, total).select_related("dialogue__document")
     with prompts_file.open("w", encoding="utf-8") as file:
-        for item in items:
+        for item in paged(unanswered_items(system, total).select_related("dialogue__document")):
             item_ids[item.key] = item.pk
             file.write(json.dumps(asdict(item.prompt())) + "\n")
             attempt.stay_alive()
 
-    done = total - len(item_ids)
+    done, pace = total - len(item_ids), Pace()
     with closing(attempt.events("decode", prompts_file, "--encoding=utf-8")) as events:
         for event in events:
             done += len(event["responses"])
             with transaction.atomic():
-                attempt.claim.renew(done=done)
+                attempt.claim.renew(done=done, seconds_each=pace.seconds_each(done))
                 Response.objects.bulk_create(
-                    Response(system=system, item_id=item_ids[key], text=text)
-                    for key, text in event["responses"].items()
+                    Response(system=system, item_id=item_ids[key], **reply)
+                    for key, reply in event["responses"].items()
                 )

@@ -6,10 +6,9 @@ import sys
 import time
 from collections.abc import Sequence
 
-from kombu.exceptions import OperationalError
 from tqdm import tqdm
 
-from evalsite.systems.jobs import keep_jobs_moving
+from evalsite.systems.jobs import announce_now
 from evalsite.systems.models import Job
 from evalsite.systems.worker import embedded_worker, worker_log
 from generation.errors import InputError
@@ -56,20 +55,21 @@ def _follow(job: Job, worker: Worker) -> None:
             _poll([job], worker)
             if job.loss is not None:
                 bar.set_postfix(loss=f"{job.loss:.2f}", refresh=False)
+            bar.total = job.total  # it shrinks if training stops early
             bar.update(job.done - bar.n)
     if job.state == Job.State.FAILED:
         raise InputError(f"The job to {job} failed: {job.error}")
+    if job.state == Job.State.CANCELLED:
+        raise InputError(f"The job to {job} was cancelled. Run this again to resume it.")
 
 
 def _poll(jobs: list[Job], worker: Worker) -> None:
     if worker and worker.poll() is not None:
         raise InputError(f"The worker stopped; see {worker_log()}. Run again to resume.")
+    announce_now()
+    time.sleep(POLL_SECONDS)
     try:
-        keep_jobs_moving()
-        time.sleep(POLL_SECONDS)
         for job in jobs:
-            job.refresh_from_db(fields=["state", "done", "loss", "error"])
-    except OperationalError as error:
-        raise InputError(f"The broker in CELERY_BROKER_URL can't be reached: {error}") from error
+            job.refresh_from_db(fields=["state", "done", "total", "loss", "error"])
     except Job.DoesNotExist:
         raise InputError("Another command has replaced the jobs that this one started.") from None

@@ -1,11 +1,10 @@
 """The CMU Document Grounded Conversations corpus, in its upstream layout."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import PurePosixPath
 from typing import Any
 
-from generation.corpora.jsonl import SPLIT_NAMES
-from generation.corpora.records import Dialogue, Split, Turn
+from generation.corpora.layout import SPLIT_NAMES, path_parts
+from generation.corpora.records import Dialogue, Reading, Split, Turn
 from generation.errors import InputError
 from generation.files import Source, parse_json, read_text, storable
 from generation.text.documents import sentences, tagged
@@ -23,14 +22,15 @@ _OVERVIEW_FIELDS = {
 }
 
 
-def recognise(files: Sequence[Source]) -> bool:
-    return any(_conversation_split(file) for file in files)
+def recognise(file: Source) -> bool:
+    return bool(_conversation_split(file)) or _is_article(file)
 
 
-def read(files: Sequence[Source], encoding: str | None = None) -> Iterator[Dialogue]:
+def read(files: Sequence[Source], reading: Reading) -> Iterator[Dialogue]:
+    encoding = reading.encoding
     documents: dict[int, str] = {}
     for file in files:
-        if _parts(file)[-2:-1] == ("wikidata",) and file.name.endswith(".json"):
+        if _is_article(file):
             article = parse_json(read_text(file, encoding), str(file))
             try:
                 documents[article["wikiDocumentIdx"]] = storable(_document(article))
@@ -51,12 +51,12 @@ def read(files: Sequence[Source], encoding: str | None = None) -> Iterator[Dialo
             yield Dialogue(file.name.removesuffix(".json"), turns, document, split)
 
 
-def _parts(file: Source) -> tuple[str, ...]:
-    return PurePosixPath(str(file).lower()).parts
+def _is_article(file: Source) -> bool:
+    return path_parts(file)[-2:-1] == ("wikidata",) and file.name.endswith(".json")
 
 
 def _conversation_split(file: Source) -> Split | None:
-    parts = _parts(file)
+    parts = path_parts(file)
     if parts[-3:-2] == ("conversations",) and file.name.endswith(".json"):
         return SPLIT_NAMES.get(parts[-2])
     return None

@@ -5,35 +5,49 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from generation.corpora import cmu_dog, jsonl
-from generation.corpora.records import Dialogue
+from generation.corpora import cmu_dog, dstc7, jsonl, line_pairs, opensubtitles, ubuntu
+from generation.corpora.records import Dialogue, Reading
 from generation.errors import InputError
 from generation.files import Source
 
-FORMATS = ("cmu_dog", "jsonl")
-MAX_UNPACKED_BYTES = 8 * 2**30
+# In the order in which they are tried. Each has recognise(file) and read(files, reading).
+READERS = {
+    "cmu_dog": cmu_dog,
+    "jsonl": jsonl,
+    "dstc7": dstc7,
+    "line_pairs": line_pairs,
+    "opensubtitles": opensubtitles,
+    "ubuntu": ubuntu,
+}
+FORMATS = tuple(READERS)
+MAX_UNPACKED_BYTES = 64 * 2**30
 
 
 def read_corpus(
-    path: Path, corpus_format: str | None = None, encoding: str | None = None
+    path: Path, corpus_format: str | None = None, reading: Reading | None = None
 ) -> Iterator[Dialogue]:
     with _files_under(path) as files:
-        if corpus_format == "cmu_dog" or (corpus_format is None and cmu_dog.recognise(files)):
-            if not cmu_dog.recognise(files):
-                raise InputError(f"{path}: has no Conversations/train, valid or test folder.")
-            yield from cmu_dog.read(files, encoding)
-            return
+        name, chosen = _choose(path, files, corpus_format)
+        yield from READERS[name].read(chosen, reading or Reading())
 
-        if files != [path]:
-            files = [file for file in files if file.name.lower().endswith((".jsonl", ".ndjson"))]
-        elif corpus_format is None and path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
+
+def _choose(path: Path, files: list[Source], named: str | None) -> tuple[str, list[Source]]:
+    candidates = [named] if named else FORMATS
+    found = {name: list(filter(READERS[name].recognise, files)) for name in candidates}
+    present = [name for name, chosen in found.items() if chosen]
+    if len(present) > 1 and "cmu_dog" not in present:
+        raise InputError(f"{path}: holds {' and '.join(present)} files. Choose with --format.")
+    if present:
+        return present[0], found[present[0]]
+    if files == [path] and named in ("ubuntu", "opensubtitles", "jsonl"):
+        return named, files
+    if files == [path] and not named:
+        if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
             raise InputError(f"{path}: a table is not a corpus. For responses, use import_outputs.")
-        if not files:
-            raise InputError(
-                f"{path}: found neither .jsonl files nor CMU_DoG's Conversations and WikiData."
-            )
-        for file in files:
-            yield from jsonl.read(file, encoding)
+        if path.suffix.lower() in (".tar", ".tgz") or path.name.endswith(".tar.gz"):
+            raise InputError(f"{path}: unpack this archive first, and import its folder.")
+        return "jsonl", files
+    raise InputError(f"{path}: found no files of the format {named or ' or '.join(FORMATS)}.")
 
 
 @contextmanager

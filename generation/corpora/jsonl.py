@@ -1,47 +1,59 @@
 """Evalsite's own corpus format: JSON Lines, a dialogue a line."""
 
 import json
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
-from generation.corpora.records import Dialogue, Split, Turn
+from generation.corpora.layout import SPLIT_NAMES
+from generation.corpora.records import Dialogue, Reading, Split, Turn
 from generation.errors import InputError
-from generation.files import Source, json_object, json_records, read_text, storable
+from generation.files import Source, json_object, storable, stream_json_records
+from generation.text.html import html_to_tagged
 
 FORMAT_VERSION = 1
 MAX_ID_LENGTH = 180
 
-SPLIT_NAMES: dict[str, Split] = {
-    "train": "train",
-    "training": "train",
-    "valid": "valid",
-    "validation": "valid",
-    "val": "valid",
-    "dev": "valid",
-    "test": "test",
-    "testing": "test",
-}
+
+def recognise(file: Source) -> bool:
+    return file.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
 
 
-def read(source: Source, encoding: str | None = None) -> Iterator[Dialogue]:
+def read(files: Sequence[Source], reading: Reading) -> Iterator[Dialogue]:
     """A file named for a split (`train.jsonl`) gives that split to dialogues that state none."""
-    stem = Path(source.name).stem
-    file_split = SPLIT_NAMES.get(stem.lower())
-    records = json_records(read_text(source, encoding), str(source))
-    for number, (place, record) in enumerate(records, 1):
-        if record.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
-            raise InputError(f"{place}: this Evalsite reads format_version {FORMAT_VERSION}.")
-        dialogue_id = _text(record, "id", place) or f"{stem}-{number}"
-        if len(dialogue_id) > MAX_ID_LENGTH:
-            raise InputError(f"{place}: the id is longer than {MAX_ID_LENGTH} characters.")
-        turns = record.get("turns") or record.get("messages", record.get("turns"))
-        yield Dialogue(
-            id=dialogue_id,
-            turns=parse_turns(turns, place),
-            document=_text(record, "document", place),
-            split=_split(record, place) or file_split,
-        )
+    for source in files:
+        stem = source.name.partition(".")[0]
+        for number, (place, record) in enumerate(stream_json_records(source, reading.encoding), 1):
+            dialogue = _dialogue(record, place)
+            split = dialogue.split or SPLIT_NAMES.get(stem.lower())
+            yield replace(dialogue, id=dialogue.id or f"{stem}-{number}", split=split)
+
+
+def _dialogue(record: dict[str, Any], place: str) -> Dialogue:
+    if record.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
+        raise InputError(f"{place}: this Evalsite reads format_version {FORMAT_VERSION}.")
+    dialogue_id = _text(record, "id", place)
+    if len(dialogue_id) > MAX_ID_LENGTH:
+        raise InputError(f"{place}: the id is longer than {MAX_ID_LENGTH} characters.")
+    references = record.get("references") or []
+    if not isinstance(references, list) or not all(isinstance(r, str) for r in references):
+        raise InputError(f'{place}: "references" must be a list of texts.')
+    replies = record.get("replies") or ("last" if references else "all")
+    if replies not in ("all", "last", "next") or (references and replies == "all"):
+        raise InputError(f'{place}: "replies" is "last", "next" or, without references, "all".')
+    document = _text(record, "document", place)
+    if page := _text(record, "html", place):
+        document = html_to_tagged(page, _text(record, "url", place))
+    return Dialogue(
+        id=dialogue_id,
+        turns=parse_turns(
+            record.get("turns") or record.get("messages", record.get("turns")), place
+        ),
+        document=document,
+        split=_split(record, place),
+        replies=replies,
+        references=tuple(map(storable, references)),
+    )
 
 
 def as_line(dialogue: Dialogue) -> str:

@@ -1,4 +1,5 @@
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Split = Literal["train", "valid", "test"]
@@ -24,6 +25,7 @@ class Prompt:
     history: tuple[str, ...]
     document: str = ""
     anchor: str = ""
+    speakers: tuple[str, ...] = ()  # of the history, if known
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +34,10 @@ class Dialogue:
     turns: tuple[Turn, ...]
     document: str = ""
     split: Split | None = None
+    # Which turns are replies: all that answer someone; only the last, as in a corpus of pairs; or
+    # the next, which the corpus withholds.
+    replies: Literal["all", "last", "next"] = "all"
+    references: tuple[str, ...] = ()  # other people's replies in the last turn's place
 
     def reply_positions(self) -> list[int]:
         """The turns that systems learn from and are tested on.
@@ -39,6 +45,9 @@ class Dialogue:
         A speaker's follow-up to their own message answers nobody, and in a chat log only the
         assistant's side is a system's to write.
         """
+        if self.replies != "all":
+            position = len(self.turns) - (self.replies == "last")
+            return [position] if position > 0 else []
         speakers = [turn.speaker.lower() for turn in self.turns]
         later = range(1, len(speakers))
         if not any(speakers):
@@ -51,12 +60,26 @@ class Dialogue:
     def prompt(self, position: int, prompt_id: str) -> Prompt:
         history = tuple(turn.text for turn in self.turns[:position])
         anchor = self.turns[position].anchor if position < len(self.turns) else ""
-        return Prompt(prompt_id, history, self.document, anchor)
+        speakers = tuple(turn.speaker for turn in self.turns[:position])
+        return Prompt(prompt_id, history, self.document, anchor, speakers)
 
     def as_json(self) -> dict[str, Any]:
-        optional = {"split": self.split, "document": self.document}
+        optional = {
+            "split": self.split,
+            "document": self.document,
+            "replies": self.replies != "all" and self.replies,
+            "references": list(self.references),
+        }
         return {
             "id": self.id,
             **{key: value for key, value in optional.items() if value},
             "turns": [turn.as_json() for turn in self.turns],
         }
+
+
+@dataclass
+class Reading:
+    """What a reader is told, and what it tells: reason -> how many it left out."""
+
+    encoding: str | None = None
+    dropped: Counter[str] = field(default_factory=Counter)

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from generation.corpora.records import SPLITS, Dialogue, Split
+from generation.corpora.records import Dialogue
+from generation.corpora.spool import Spool
 from generation.errors import InputError
 from generation.seeds import derive_seed
 
@@ -14,67 +16,95 @@ MIN_DOCUMENTS_TO_SPLIT_BY = 20
 
 @dataclass
 class PreparedCorpus:
-    dialogues: list[Dialogue] = field(default_factory=list)
-    dropped: Counter[str] = field(default_factory=Counter)  # reason -> how many
+    dialogues: Spool
+    dropped: Counter[str]  # reason -> how many
     split_by: str = "the corpus's own splits"
 
 
-def prepare(found: Iterable[Dialogue], seed: int = 0) -> PreparedCorpus:
-    corpus = PreparedCorpus()
-    usable = []
+def prepare(
+    found: Iterable[Dialogue], seed: int = 0, dropped: Counter[str] | None = None
+) -> PreparedCorpus:
+    """`dropped` is the reader's own count, which this adds to."""
+    corpus = PreparedCorpus(Spool(), Counter() if dropped is None else dropped)
     for dialogue in found:
-        turns = tuple(turn for turn in dialogue.turns if turn.text)
-        corpus.dropped["empty turns"] += len(dialogue.turns) - len(turns)
-        usable.append(replace(dialogue, turns=turns))
-
-    unsplit = [dialogue for dialogue in usable if dialogue.split is None]
-    if 0 < len(unsplit) < len(usable):
-        raise InputError(
-            f'{len(unsplit):,} dialogues have no split (the first is "{unsplit[0].id}") while '
-            "the others do. Give a split to all of them or to none."
-        )
-    for dialogue in _without_repeats(usable, corpus.dropped):
+        if empty := sum(not turn.text for turn in dialogue.turns):
+            corpus.dropped["empty turns"] += empty
+            if dialogue.replies == "last" and not dialogue.turns[-1].text:
+                dialogue = replace(dialogue, turns=())
+            dialogue = replace(dialogue, turns=tuple(t for t in dialogue.turns if t.text))
         if dialogue.reply_positions():
-            corpus.dialogues.append(dialogue)
+            corpus.dialogues.add(dialogue, _content(dialogue))
         else:
             corpus.dropped["dialogues in which nobody replies"] += 1
-    corpus.dropped = +corpus.dropped
-    if not corpus.dialogues:
-        raise InputError("The corpus has no dialogue in which one speaker answers another.")
+
+    sizes = corpus.dialogues.sizes()
+    if not sizes:
+        reasons = "".join(f" Left out: {n:,} {reason}." for reason, n in corpus.dropped.items())
+        raise InputError(
+            f"The corpus has no dialogue in which one speaker answers another.{reasons}"
+        )
+    unsplit = next(corpus.dialogues.select("split is null"), None)
+    if unsplit and len(sizes) > 1:
+        raise InputError(
+            f'Some dialogues have no split (the first is "{unsplit.id}") while the others do. '
+            "Give a split to all of them or to none."
+        )
+    _remove_copies(corpus)
     if unsplit:
         _assign_splits(corpus, seed)
+    corpus.dropped = +corpus.dropped
     return corpus
 
 
-def _without_repeats(dialogues: list[Dialogue], dropped: Counter[str]) -> list[Dialogue]:
-    """A dialogue stays only in the earliest of train, valid and test that has a copy of it."""
-    first_split: dict[int, Split | None] = {}
-    kept: dict[str, Dialogue] = {}
-    for dialogue in sorted(dialogues, key=lambda d: (None, *SPLITS).index(d.split)):
-        copy_in = first_split.setdefault(_content(dialogue), dialogue.split)
-        namesake = kept.get(dialogue.id)
-        if namesake and namesake.split != dialogue.split:
-            if _same_opening(namesake, dialogue):
-                copy_in = namesake.split
-            # Many corpora number each split from 1.
-            dialogue = replace(dialogue, id=f"{dialogue.split}/{dialogue.id}")
-            namesake = kept.get(dialogue.id)
-
-        if copy_in != dialogue.split:
-            dropped[f"{dialogue.split} dialogues that are also in an earlier split"] += 1
-        elif namesake is None:
-            kept[dialogue.id] = dialogue
-        elif _content(namesake) == _content(dialogue):
-            dropped["dialogues listed twice"] += 1
-        else:
-            raise InputError(f'Two different dialogues have the id "{dialogue.id}".')
-    return list(kept.values())
+@lru_cache(maxsize=256)
+def _plain_document(document: str) -> int:
+    return derive_seed(" ".join(document.lower().split()))
 
 
 def _content(dialogue: Dialogue) -> int:
     """The same for copies, whatever their ids, letter case and spacing."""
-    texts = [*(turn.text for turn in dialogue.turns), dialogue.document]
-    return derive_seed(*(" ".join(text.lower().split()) for text in texts))
+    texts = (" ".join(turn.text.lower().split()) for turn in dialogue.turns)
+    return derive_seed(*texts, _plain_document(dialogue.document))
+
+
+def _remove_copies(corpus: PreparedCorpus) -> None:
+    """A dialogue stays only in the earliest of train, valid and test that has a copy of it."""
+    database = corpus.dialogues.database
+    database.execute("create index by_content on dialogues (content, split)")
+    database.execute("create index by_id on dialogues (id)")
+    for split, earlier in (("valid", "'train'"), ("test", "'train', 'valid'")):
+        corpus.dropped[_leak(split)] += database.execute(
+            "delete from dialogues where split = ? and exists (select 1 from dialogues first "
+            f"where first.content = dialogues.content and first.split in ({earlier}))",
+            [split],
+        ).rowcount
+    shared = database.execute("select id from dialogues group by id having count(*) > 1").fetchall()
+    for (name,) in shared:
+        _settle_namesakes(corpus, name)
+
+
+def _leak(split: str | None) -> str:
+    return f"{split} dialogues that are also in an earlier split"
+
+
+def _settle_namesakes(corpus: PreparedCorpus, name: str) -> None:
+    spool = corpus.dialogues
+    order = "instr('train valid test', split)"
+    query = f"select rowid, content from dialogues where id = ? order by {order}, rowid"
+    kept: list[tuple[Dialogue, int]] = []
+    for row, content in spool.database.execute(query, [name]).fetchall():
+        (dialogue,) = spool.select("rowid = ?", row)
+        same_split = [other for d, other in kept if d.split == dialogue.split]
+        if same_split and same_split != [content]:
+            raise InputError(f'Two different dialogues have the id "{name}".')
+        if same_split or any(_same_opening(earlier, dialogue) for earlier, _ in kept):
+            corpus.dropped["dialogues listed twice" if same_split else _leak(dialogue.split)] += 1
+            spool.database.execute("delete from dialogues where rowid = ?", [row])
+            continue
+        if kept:  # many corpora number each split from 1
+            renamed = f"{dialogue.split}/{name}"
+            spool.database.execute("update dialogues set id = ? where rowid = ?", [renamed, row])
+        kept.append((dialogue, content))
 
 
 def _same_opening(first: Dialogue, second: Dialogue) -> bool:
@@ -83,21 +113,21 @@ def _same_opening(first: Dialogue, second: Dialogue) -> bool:
 
 
 def _assign_splits(corpus: PreparedCorpus, seed: int) -> None:
-    documents = {dialogue.document for dialogue in corpus.dialogues} - {""}
-    by_document = len(documents) >= MIN_DOCUMENTS_TO_SPLIT_BY
-
-    def group(dialogue: Dialogue) -> int:
-        document = " ".join(dialogue.document.lower().split()) if by_document else ""
-        return derive_seed(seed, document or _content(dialogue))
-
-    memberships = [group(dialogue) for dialogue in corpus.dialogues]
-    groups = sorted(set(memberships))
-    size = max(1, round(HELD_OUT_SHARE * len(groups)))
-    held_out: dict[int, Split] = dict.fromkeys(groups[:size], "test")
-    if len(groups) > 2:
-        held_out.update(dict.fromkeys(groups[size : 2 * size], "valid"))
-    corpus.dialogues = [
-        replace(dialogue, split=held_out.get(membership, "train"))
-        for dialogue, membership in zip(corpus.dialogues, memberships, strict=True)
-    ]
+    database = corpus.dialogues.database
+    (documents,) = database.execute("select count(*) from documents where digest").fetchone()
+    by_document = documents >= MIN_DOCUMENTS_TO_SPLIT_BY
+    database.create_function(
+        "lot", 2, lambda document, content: derive_seed(seed, (by_document and document) or content)
+    )
+    lots = sorted(
+        {lot for (lot,) in database.execute("select lot(document, content) from dialogues")}
+    )
+    size = max(1, round(HELD_OUT_SHARE * len(lots)))
+    last_test = lots[size - 1]
+    last_valid = lots[2 * size - 1] if len(lots) > 2 else last_test
+    database.execute(
+        "update dialogues set split = case when lot(document, content) <= ? then 'test' "
+        "when lot(document, content) <= ? then 'valid' else 'train' end",
+        [last_test, last_valid],
+    )
     corpus.split_by = f"{'document' if by_document else 'dialogue'}, 80/10/10, seed {seed}"

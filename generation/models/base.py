@@ -1,4 +1,5 @@
 from abc import ABC, abstractmethod
+from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -15,6 +16,8 @@ State = tuple[Tensor, ...]
 
 class ResponseModel(nn.Module, ABC):
     """What the training and decoding loops need of a network."""
+
+    attends_to: Literal["document", "history"] | None = None
 
     def __init__(self, config: Config, vocabulary_size: int) -> None:
         super().__init__()
@@ -36,16 +39,37 @@ class ResponseModel(nn.Module, ABC):
     def advance(self, inputs: Tensor, state: State) -> tuple[Tensor, State]:
         """Embedded tokens [batch, steps, input] -> features [batch, steps, decoder], next state."""
 
-    def decode(self, previous: Tensor, state: State) -> tuple[Tensor, State]:
+    def embed_reply(self, tokens: Tensor) -> Tensor:
         embedding = self.embedding if self.decoder_embedding is None else self.decoder_embedding
-        features, state = self.advance(self.dropout(embedding(previous)), state)
-        return self.dropout(self.output_norm(features)), state
+        embedded: Tensor = self.dropout(embedding(tokens))
+        return embedded
 
-    def forward(self, batch: Batch) -> Tensor:
+    def finish(self, features: Tensor) -> Tensor:
+        finished: Tensor = self.dropout(self.output_norm(features))
+        return finished
+
+    def decode(self, previous: Tensor, state: State) -> tuple[Tensor, State]:
+        features, state = self.advance(self.embed_reply(previous), state)
+        return self.finish(features), state
+
+    def attention(self, state: State) -> Tensor | None:
+        """The last step's weights over what `attends_to` names, [batch, tokens]."""
+        return state[-1] if self.attends_to else None
+
+    def teacher_force(self, batch: Batch) -> tuple[Tensor, Tensor | None]:
+        """Features for each response token, and the carry for the conversation's next exchange."""
+        return self.decode(shifted(batch.response), self.encode(batch))[0], None
+
+    def losses(self, features: Tensor, targets: Tensor) -> Tensor:
         """Each response's negative log-likelihood, [batch]."""
-        targets = batch.response
-        previous = F.pad(targets[:, :-1], (1, 0), value=BOS)
-        features, _ = self.decode(previous, self.encode(batch))
         real = targets != PAD
         losses = F.cross_entropy(self.output(features[real]), targets[real], reduction="none")
         return torch.zeros_like(targets, dtype=losses.dtype).masked_scatter(real, losses).sum(1)
+
+    def forward(self, batch: Batch) -> Tensor:
+        return self.losses(self.teacher_force(batch)[0], batch.response)
+
+
+def shifted(targets: Tensor) -> Tensor:
+    """The decoder's inputs: BOS, then each target but the last."""
+    return F.pad(targets[:, :-1], (1, 0), value=BOS)

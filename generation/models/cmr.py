@@ -13,32 +13,33 @@ from generation.models.layers import (
     masked_softmax,
     optional_norm,
 )
+from generation.models.pretrained import Cove
 from generation.text.vocabulary import PAD
 
 
-class Cmr(ResponseModel):
+def _lexicon(config: Config) -> nn.Module:
+    width = config.lexicon_width
+    return nn.Sequential(
+        feed_forward(config.embedding_width, width), optional_norm(width, config.reading_aids)
+    )
+
+
+class CmrWithoutDocument(ResponseModel):
+    """`cmr-f`: the history half, with the decoder attending over the history."""
+
+    attends_to = "history"
+
     def __init__(self, config: Config, vocabulary_size: int) -> None:
         super().__init__(config, vocabulary_size)
-        lexicon, decoder = config.lexicon_width, config.decoder_width
-        width = 2 * config.encoder_width  # of a contextual encoding, and of the memory
-        aids = config.reading_aids
-        self.attention_scale = width**-0.5 if aids else 1.0
+        decoder = config.decoder_width
+        self.width = width = 2 * config.encoder_width  # of a contextual encoding, and the memory
+        self.attention_scale = width**-0.5 if config.reading_aids else 1.0
 
-        self.history_lexicon = nn.Sequential(
-            feed_forward(config.embedding_width, lexicon), optional_norm(lexicon, aids)
-        )
-        self.document_lexicon = nn.Sequential(
-            feed_forward(config.embedding_width, lexicon), optional_norm(lexicon, aids)
-        )
-        self.context = BiLstm(lexicon, config.encoder_width)
-        self.context_norm = optional_norm(width, aids)
-        self.cross_attention = ProjectedAttention(width, width, self.attention_scale)
-        self.self_attention = ProjectedAttention(2 * width, width, self.attention_scale)
-        self.rearrange = BiLstm(4 * width, config.encoder_width)
-        self.memory_norm = optional_norm(width, aids)
-        self.lexicon_shortcut: nn.Module | None = None
-        if aids:
-            self.lexicon_shortcut = nn.Identity() if lexicon == width else nn.Linear(lexicon, width)
+        self.history_lexicon = _lexicon(config)
+        self.cove = Cove(vocabulary_size) if config.cove else None
+        cove_width = Cove.WIDTH if config.cove else 0
+        self.context = BiLstm(config.lexicon_width + cove_width, config.encoder_width)
+        self.context_norm = optional_norm(width, config.reading_aids)
 
         self.summary_score = nn.Linear(width, 1, bias=False)
         self.bridge = nn.Linear(width, decoder)
@@ -46,35 +47,60 @@ class Cmr(ResponseModel):
         self.query = nn.Linear(decoder, width, bias=False)
         self.combine = nn.Linear(decoder + width, decoder, bias=False)
 
-    def encode(self, batch: Batch) -> State:
-        history_mask, document_mask = batch.history != PAD, batch.document != PAD
-        _, history = self._read(batch.history, self.history_lexicon)  # [batch, history, width]
-        words, document = self._read(batch.document, self.document_lexicon)
-
-        asked = self.cross_attention(document, history, history_mask.unsqueeze(1))
-        joined = self.dropout(torch.cat([document, asked], dim=2))  # [batch, document, 2 * width]
-        itself = torch.eye(joined.size(1), dtype=torch.bool, device=joined.device)
-        related = self.self_attention(joined, joined, document_mask.unsqueeze(1) & ~itself)
-        memory = self.memory_norm(self.rearrange(torch.cat([joined, related], 2), document_mask))
-        if self.lexicon_shortcut is not None:
-            memory = memory + document + self.lexicon_shortcut(words)
-
-        weights = masked_softmax(self.summary_score(history).mT, history_mask.unsqueeze(1))
-        hidden = self.bridge((weights @ history).squeeze(1))  # [batch, decoder]
-        return hidden, self.dropout(memory), document_mask
-
-    def _read(self, tokens: Tensor, lexicon: nn.Module) -> tuple[Tensor, Tensor]:
+    def read(self, tokens: Tensor, lexicon: nn.Module) -> tuple[Tensor, Tensor]:
         """The lexicon encoding and the contextual encoding."""
         words = lexicon(self.dropout(self.embedding(tokens)))
-        return words, self.context_norm(self.context(self.dropout(words), tokens != PAD))
+        inputs = words if self.cove is None else torch.cat([words, self.cove(tokens)], dim=2)
+        return words, self.context_norm(self.context(self.dropout(inputs), tokens != PAD))
+
+    def remember(self, batch: Batch, history: Tensor) -> tuple[Tensor, Tensor]:
+        """What the decoder attends over, [batch, tokens, width], and its mask."""
+        return history, batch.history != PAD
+
+    def encode(self, batch: Batch) -> State:
+        _, history = self.read(batch.history, self.history_lexicon)  # [batch, history, width]
+        memory, mask = self.remember(batch, history)
+        weights = masked_softmax(
+            self.summary_score(history).mT, (batch.history != PAD).unsqueeze(1)
+        )
+        hidden = self.bridge((weights @ history).squeeze(1))  # [batch, decoder]
+        return hidden, self.dropout(memory), mask
 
     def advance(self, inputs: Tensor, state: State) -> tuple[Tensor, State]:
-        hidden, memory, mask = state
+        hidden, memory, mask = state[:3]
         features = []
         for embedded in inputs.unbind(1):
             proposal = self.cell(embedded, hidden)  # the paper's z_t
             query = (self.query(proposal) * self.attention_scale).unsqueeze(1)  # [batch, 1, width]
-            read = masked_softmax(query @ memory.mT, mask.unsqueeze(1)) @ memory
-            hidden = self.combine(torch.cat([proposal, read.squeeze(1)], dim=1)).tanh()
+            weights = masked_softmax(query @ memory.mT, mask.unsqueeze(1))
+            hidden = self.combine(torch.cat([proposal, (weights @ memory).squeeze(1)], 1)).tanh()
             features.append(hidden)
-        return torch.stack(features, dim=1), (hidden, memory, mask)
+        return torch.stack(features, dim=1), (hidden, memory, mask, weights.squeeze(1))
+
+
+class Cmr(CmrWithoutDocument):
+    attends_to = "document"
+
+    def __init__(self, config: Config, vocabulary_size: int) -> None:
+        super().__init__(config, vocabulary_size)
+        width, lexicon = self.width, config.lexicon_width
+        self.document_lexicon = _lexicon(config)
+        self.cross_attention = ProjectedAttention(width, width, self.attention_scale)
+        self.self_attention = ProjectedAttention(2 * width, width, self.attention_scale)
+        self.rearrange = BiLstm(4 * width, config.encoder_width)
+        self.memory_norm = optional_norm(width, config.reading_aids)
+        self.lexicon_shortcut: nn.Module | None = None
+        if config.reading_aids:
+            self.lexicon_shortcut = nn.Identity() if lexicon == width else nn.Linear(lexicon, width)
+
+    def remember(self, batch: Batch, history: Tensor) -> tuple[Tensor, Tensor]:
+        mask = batch.document != PAD
+        words, document = self.read(batch.document, self.document_lexicon)
+        asked = self.cross_attention(document, history, (batch.history != PAD).unsqueeze(1))
+        joined = self.dropout(torch.cat([document, asked], dim=2))  # [batch, document, 2 * width]
+        itself = torch.eye(joined.size(1), dtype=torch.bool, device=joined.device)
+        related = self.self_attention(joined, joined, mask.unsqueeze(1) & ~itself)
+        memory = self.memory_norm(self.rearrange(torch.cat([joined, related], dim=2), mask))
+        if self.lexicon_shortcut is not None:
+            memory = memory + document + self.lexicon_shortcut(words)
+        return memory, mask

@@ -17,11 +17,16 @@ class Seq2Seq(ResponseModel):
         self.bridge = nn.Linear(width, width)
         self.decoder = nn.GRU(self.decoder_input_width, width, batch_first=True)
 
-    def encode(self, batch: Batch) -> State:
+    def summarise(self, batch: Batch) -> Tensor:
+        """The encoder's last state, [batch, width]."""
         states, _ = self.encoder(self.dropout(self.embedding(batch.history)))
         last = (batch.history != PAD).sum(1) - 1
         rows = torch.arange(len(last), device=last.device)
-        return (self.bridge(states[rows, last]),)
+        summary: Tensor = states[rows, last]
+        return summary
+
+    def encode(self, batch: Batch) -> State:
+        return (self.bridge(self.summarise(batch)),)
 
     def advance(self, inputs: Tensor, state: State) -> tuple[Tensor, State]:
         features, hidden = self.decoder(inputs, state[0].unsqueeze(0))

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import lru_cache
 
-from generation.text.tokens import tokenize
+from generation.text.tokens import SENTENCE_ENDS, tokenize
 
 LINE_TOKENS = 100
 LEAD_LINES = 2
@@ -69,3 +69,12 @@ def tokens_to_read(document: str, anchor: str, limit: int) -> list[str]:
         if len(tokens) >= limit:
             break
     return tokens[:limit]
+
+
+def has_tag(line: str) -> bool:
+    return bool(_TAG.search(line))
+
+
+def ends_sentence(token: str, following: str) -> bool:
+    """A closing tag stays with the sentence that it closes."""
+    return (token in SENTENCE_ENDS or token.startswith("</")) and not following.startswith("</")

@@ -17,12 +17,26 @@ _PLAIN_PUNCTUATION = str.maketrans(
     {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2026": "..."}
 )
 _SPLIT_CLITIC = re.compile(r"(?<=\w) (?=(?:n't|'(?:s|m|d|re|ve|ll))(?![\w']))")
+SENTENCE_ENDS = frozenset(".?!")
 _JOINS_LEFT = frozenset([*".,!?;:)", "..."])
 _QUOTES = "\"'"
+_PLACEHOLDERS = re.compile(
+    r"""
+      (?P<url>\b(?:(?:https?|ftp)://|www\.)\S*[^\s.,!?;:"')])
+    | (?P<path>(?<![^\s"'(])(?:~|\.{1,2})?(?:/[\w.+*~-]*[\w*])+/?)
+    | (?P<emoticon>(?<!\S)(?:[:;=]'?-?[()dp/|o\[\]]+|xd|<3|\^_*\^|o_o)(?![^\s.,!?]))
+    """,
+    re.VERBOSE,
+)
 
 
-def tokenize(text: str) -> list[str]:
-    text = _SPLIT_CLITIC.sub("", text.lower().translate(_PLAIN_PUNCTUATION))
+def tokenize(text: str, placeholders: bool = False) -> list[str]:
+    """With `placeholders`, links, paths and emoticons become <url>, <path> and <emoticon>."""
+    text = text.lower() if text.isascii() else text.lower().translate(_PLAIN_PUNCTUATION)
+    if "'" in text:
+        text = _SPLIT_CLITIC.sub("", text)
+    if placeholders:
+        text = _PLACEHOLDERS.sub(lambda match: f" <{match.lastgroup}> ", text)
     return ["..." if token.startswith("..") else token for token in _TOKEN.findall(text)]
 
 
@@ -43,6 +57,6 @@ def detokenize(tokens: Sequence[str]) -> str:
     return "".join(pieces)
 
 
-def normalise(text: str) -> str:
+def normalise(text: str, placeholders: bool = False) -> str:
     """Any reply as our models would have written it, so that style gives no author away."""
-    return detokenize(tokenize(text))
+    return detokenize(tokenize(text, placeholders))

@@ -27,7 +27,17 @@ STUDY_PAGES = [
     "report.html",
     "report.zip",
 ]
-STAFF_PAGES = ["/", "/plan/", "/import/", *(f"/studies/trial/{page}" for page in STUDY_PAGES)]
+STAFF_PAGES = [
+    "/",
+    "/corpora/",
+    "/corpora/ready/",
+    "/corpora/ready/responses/",
+    "/jobs/",
+    "/jobs/new/",
+    "/plan/",
+    "/import/",
+    *(f"/studies/trial/{page}" for page in STUDY_PAGES),
+]
 STAFF_ACTIONS = [
     f"/studies/trial/{action}/"
     for action in ("launch", "pause", "close", "extend", "raters/rater-1")

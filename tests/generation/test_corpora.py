@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from generation import files
 from generation.corpora import jsonl, sample
 from generation.corpora.formats import read_corpus
 from generation.corpora.records import Dialogue, Turn
@@ -121,16 +122,24 @@ def test_made_splits_share_no_document_and_ignore_file_order(seed, rng):
 def test_cmu_dog_reads_the_same_from_zip_and_folder(reference_data, tmp_path):
     archive = reference_data / "corpora/cmu_dog.zip"
     corpus = prepare(read_corpus(archive))
-    assert Counter(d.split for d in corpus.dialogues) == {"train": 3373, "valid": 184, "test": 554}
+    assert corpus.dialogues.sizes() == {"train": 3373, "valid": 184, "test": 554}
     assert corpus.dropped["test dialogues that are also in an earlier split"] == 63 + 2
     assert len({d.document for d in corpus.dialogues}) == 30
-    passage = " ".join(tokens_to_read(corpus.dialogues[0].document, "Scene 2", 500))
+    passage = " ".join(tokens_to_read(next(iter(corpus.dialogues)).document, "Scene 2", 500))
     assert passage.startswith("<title>")
     assert passage.count("<h2>") == passage.count("<h2> scene 2 </h2>") == 1
 
     with zipfile.ZipFile(archive) as file:
         file.extractall(tmp_path)
-    assert prepare(read_corpus(tmp_path)) == corpus
+    assert prepare(read_corpus(tmp_path)).dialogues.digest() == corpus.dialogues.digest()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
+def test_a_file_longer_than_the_encoding_sample_is_streamed(tmp_path, monkeypatch, encoding):
+    monkeypatch.setattr(files, "SAMPLE_BYTES", 301)
+    dialogues = [dialogue(str(i), "test", "é€" * i + "é") for i in range(40)]
+    text = "\ufeff" * (encoding == "utf-16-be") + "".join(map(jsonl.as_line, dialogues))
+    assert read(tmp_path, text.encode(encoding)) == dialogues
 
 
 def test_a_damaged_archive_is_named(tmp_path):

@@ -4,50 +4,104 @@ import numpy as np
 import pytest
 import torch
 
-from generation.batches import collate, shuffled_batches
+from generation.batches import collate
 from generation.catalog import ARCHITECTURES
-from generation.config import PRESETS, configure
+from generation.checkpoint import Checkpoint
+from generation.config import configure
 from generation.decoding import sample, sample_top_k
-from generation.examples import Example
+from generation.evaluation import batch_in_context
+from generation.examples import Example, Passage
 from generation.models import build_model
+from generation.models.base import shifted
 from generation.models.layers import BiLstm
-from generation.text.vocabulary import BOS, EOS, PAD, UNK
+from generation.models.stacks import GridBlock
+from generation.runs import restore
+from generation.text.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
 from generation.training import training_step, weighted_loss
 
 CPU = torch.device("cpu")
 VOCABULARY = 40
-NETWORKS = [(s, aids) for s in ("cmr", "seq2seq") for aids in (True, False)]
+ONE_OF_EACH = ["seq2seq", "memnet", "cmr-f", "cmr", "lstm", "gru", "grid-lstm"]
+NETWORKS = [(system, aids) for system in ONE_OF_EACH for aids in (True, False)]
 
 
-def make_model(system="cmr", aids=True):
+def make_model(system="cmr", aids=True, **settings):
     torch.manual_seed(0)
-    config = replace(configure(system, "tiny"), reading_aids=aids)
+    config = configure(system, "tiny", settings={"reading_aids": aids, **settings})
     return build_model(config, VOCABULARY).double().eval(), config
 
 
-def make_examples(lengths=((3, 9, 4), (7, 1, 2), (1, 20, 6))):
-    rng = np.random.default_rng(0)
-    return [Example(*(rng.integers(4, VOCABULARY, n, np.int32) for n in row)) for row in lengths]
+def make_examples(lengths=((3, 9, 4), (7, 1, 2), (1, 20, 6)), seed=0):
+    """Lengths of history, document and response."""
+    rng = np.random.default_rng(seed)
+    examples = []
+    for row in lengths:
+        history, document, response = (rng.integers(4, VOCABULARY, n, np.int32) for n in row)
+        sentences = np.arange(len(document), dtype=np.int32) // 4
+        examples.append(Example(history, response, Passage(document, sentences)))
+    return examples
 
 
 @pytest.mark.parametrize(("system", "aids"), NETWORKS)
 def test_padding_and_batch_mates_change_nothing(system, aids):
-    model, config = make_model(system, aids)
+    model, config = make_model(system, aids, top_k=5)
     examples, draws = make_examples(), torch.rand(3, config.response_tokens)
     together = collate(examples, CPU)
     alone = [collate([example], CPU) for example in examples]
     torch.testing.assert_close(model(together), torch.cat([model(batch) for batch in alone]))
-    assert sample(model, together, draws, config) == [
-        sample(model, batch, draws[i : i + 1], config)[0] for i, batch in enumerate(alone)
+    assert sample(model, together, draws, config)[0] == [
+        sample(model, batch, draws[i : i + 1], config)[0][0] for i, batch in enumerate(alone)
     ]
 
 
 @pytest.mark.parametrize(("system", "aids"), NETWORKS)
-def test_only_cmr_sees_the_document(system, aids):
+def test_only_cmr_and_memnet_see_the_document(system, aids):
     model, _ = make_model(system, aids)
     batch = collate(make_examples(), CPU)
-    swapped = replace(batch, document=batch.document.roll(1, 0))
-    assert torch.equal(model(batch), model(swapped)) == (system == "seq2seq")
+    swapped = replace(batch, document=batch.document.roll(1, 0), sentence=batch.sentence.roll(1, 0))
+    assert torch.equal(model(batch), model(swapped)) == (system not in ("cmr", "memnet"))
+
+
+@pytest.mark.parametrize("carry", ["decoder", "encoder"])
+def test_a_rows_state_comes_from_its_own_past_alone(carry):
+    model, _ = make_model("stateful", carry=carry)
+    pasts = [(), tuple(make_examples(seed=1)), tuple(make_examples(seed=2))[1:2]]
+    examples = [replace(e, past=past) for e, past in zip(make_examples(), pasts, strict=True)]
+    together = model(batch_in_context(model, examples, CPU))
+    alone = torch.cat([model(batch_in_context(model, [example], CPU)) for example in examples])
+    torch.testing.assert_close(together, alone)
+    forgetful = model(collate(examples, CPU))
+    assert torch.isclose(together, forgetful, rtol=1e-9).tolist() == [True, False, False]
+
+
+def test_the_carry_is_the_decoders_last_state_and_holds_no_gradient():
+    model, _ = make_model("stateful")
+    batch = collate(make_examples()[:1], CPU)
+    _, carry = model.teacher_force(batch)
+    torch.testing.assert_close(
+        carry, model.decode(shifted(batch.response), model.encode(batch))[1][0]
+    )
+    assert not carry.requires_grad
+
+
+def test_a_grid_block_matches_its_equations():
+    def lstm(cell, inputs, memory, order):
+        weights = torch.cat([(cell.weight_ih, cell.weight_hh)[side] for side in order], dim=1)
+        i, f, g, o = (inputs @ weights.T + cell.bias_ih + cell.bias_hh).chunk(4, dim=1)
+        memory = f.sigmoid() * memory + i.sigmoid() * g.tanh()
+        return o.sigmoid() * memory.tanh(), memory
+
+    block = GridBlock(3)
+    h_depth, m_depth, h, m = torch.randn(4, 2, 3)
+    h_next, m_next = lstm(block.time, torch.cat([h_depth, h], 1), m, (0, 1))
+    rising = lstm(block.depth, torch.cat([h_depth, h_next], 1), m_depth, (1, 0))
+    torch.testing.assert_close(block((h_depth, m_depth), (h, m)), (*rising, h_next, m_next))
+
+
+def test_a_tied_grid_has_one_block_for_all_layers():
+    tied, untied = (make_model("grid-lstm", tied_grid=tie)[0].encoder for tie in (True, False))
+    assert (len(tied.blocks), len(untied.blocks)) == (1, 2)
+    assert tied.state_width == untied.state_width
 
 
 def test_bilstm_equals_torchs_own_on_an_unpadded_row():
@@ -65,26 +119,27 @@ def test_weight_i_scales_example_i_alone(index):
     batch = replace(collate(examples, CPU), closeness=7 * torch.eye(3)[index])
     own_loss = model(collate([examples[index]], CPU))[0]
     # Normalised to mean 1, its weight is 3; the batch has 12 response tokens.
-    torch.testing.assert_close(weighted_loss(model, batch), 3 * own_loss / 12)
+    torch.testing.assert_close(weighted_loss(model(batch), batch), 3 * own_loss / 12)
 
 
 def test_a_batch_with_no_closeness_trains_unweighted():
     model, _ = make_model()
     batch = collate(make_examples(), CPU)
     zeros = replace(batch, closeness=torch.zeros(3))
-    assert weighted_loss(model, zeros) == weighted_loss(model, batch)
+    assert weighted_loss(model(zeros), zeros) == weighted_loss(model(batch), batch)
 
 
-@pytest.mark.parametrize("preset", PRESETS)
+@pytest.mark.parametrize("preset", ["small", "paper"])
 @pytest.mark.parametrize("system", ARCHITECTURES)
 def test_a_step_reaches_every_parameter(system, preset):
-    torch.manual_seed(0)
     config = configure(system, preset)
-    model = build_model(config, VOCABULARY)
-    optimizer = torch.optim.SGD(model.parameters(), 0.1)
-    training_step(model, optimizer, collate(make_examples(), CPU), config)
+    model, optimizer = restore(
+        Checkpoint(config, Vocabulary(list(map(str, range(VOCABULARY)))), ""), CPU
+    )
+    loss, _ = training_step(model, optimizer, collate(make_examples(), CPU), config)
+    assert 1 < loss < 10
     for name, parameter in model.named_parameters():
-        assert parameter.grad.isfinite().all(), name
+        assert parameter.isfinite().all(), name
         assert parameter.grad.any(), name
 
 
@@ -93,7 +148,7 @@ def test_special_tokens_are_never_emitted_and_no_reply_is_empty():
     with torch.no_grad():
         model.output.bias[[PAD, UNK, BOS]] = 200.0
         model.output.bias[EOS] = 100.0
-    replies = sample(model, collate(make_examples(), CPU), torch.rand(3, 30), config)
+    replies, _ = sample(model, collate(make_examples(), CPU), torch.rand(3, 30), config)
     assert [len(reply) for reply in replies] == [1, 1, 1]
     assert min(reply[0] for reply in replies) > EOS
 
@@ -102,10 +157,3 @@ def test_top_k_draws_in_proportion_from_the_k_likeliest():
     draws = (torch.arange(900) + 0.5) / 900
     logits = torch.tensor([0.1, 0.4, 0.2, 0.3]).log().expand(900, 4)
     assert sample_top_k(logits, draws, k=3).flatten().bincount().tolist() == [0, 400, 200, 300]
-
-
-def test_each_epoch_is_a_new_shuffle_of_everything():
-    batches = shuffled_batches(list(range(10)), size=4, seed=0)
-    first, second = ([x for _ in range(3) for x in next(batches)] for _ in range(2))
-    assert sorted(first) == sorted(second) == list(range(10))
-    assert first != second

@@ -1,9 +1,12 @@
+import json
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from generation.text.closeness import NistCloseness, count_ngrams
+from generation.text.closeness import NistCloseness, smoothed_precision
 from generation.text.documents import tokens_to_read
+from generation.text.html import html_to_tagged
 from generation.text.tokens import normalise, tokenize
 
 
@@ -60,7 +63,7 @@ def test_a_grounded_sentence_is_closer_than_a_stock_reply():
     document = tokenize("Ada Quay is the oldest port of the north. It was rebuilt in stone.")
     nist = NistCloseness([document, tokenize("You know what I mean. The end.")])
     grounded, stock, lol = (
-        nist.score(tokenize(reply), count_ngrams(document))
+        nist.against(document)(tokenize(reply))
         for reply in ("so it is the oldest port.", "i don't know what you mean .", "lol")
     )
     assert grounded > stock > lol == 0
@@ -69,5 +72,34 @@ def test_a_grounded_sentence_is_closer_than_a_stock_reply():
 def test_closeness_is_information_weighted_precision():
     document = ["a", "b", "a", "c"]
     # Unigrams: (1 bit for a + 2 for b) / 3. Bigrams: 1 bit for "a b" / 2.
-    score = NistCloseness([document]).score(["a", "b", "z"], count_ngrams(document))
+    score = NistCloseness([document]).against(document)(["a", "b", "z"])
     assert score == pytest.approx(1.5)
+
+
+def test_the_other_closeness_measures_equal_the_released_codes(reference_data):
+    for case in json.loads((reference_data / "metrics/closeness_released.json").read_text()):
+        for name, geometric in (("nist", False), ("bleu", True)):
+            score = smoothed_precision(case["doc"].split(), geometric)(case["response"].split())
+            assert score == pytest.approx(case[name])
+
+
+def test_placeholders_stand_for_links_paths_and_emoticons():
+    text = "See http://a.b/c?d=1, or ~/.bashrc and/or /etc/apt/sources.list. :-) 1/2"
+    assert (
+        normalise(text, placeholders=True) == "see <url>, or <path> and/or <path>. <emoticon> 1/2"
+    )
+
+
+HTML = """<html><head><title>Jaws</title><script>var p = "<p>no</p>";</script></head><body>
+<div>Menu</div><p>A <b>shark</b> film &amp; more.<br>Scary.</p>
+<h2><span id="The_cast">The cast</span></h2><p>Three men.
+<a name="score"></a><h2>Music</h2><p>Two notes.</p></body></html>"""
+
+
+def test_a_page_becomes_tagged_text_with_the_fragments_section_anchored():
+    document = html_to_tagged(HTML, "https://example.org/Jaws#The%5Fcast")
+    assert " ".join(tokens_to_read(document, "", 500)) == (
+        "<title> jaws </title> <p> a shark film & more . scary . </p> "
+        "<h2> <anchor> the cast </anchor> </h2> <p> three men . </p>"
+    )
+    assert "<anchor>" not in html_to_tagged(HTML, "https://example.org/Jaws#nowhere")

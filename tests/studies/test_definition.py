@@ -33,9 +33,16 @@ def test_a_study_file_can_be_run_again(tmp_path):
     assert Study.objects.get().slots.count() == 24
 
 
-def test_bad_toml_names_the_line(tmp_path):
-    (tmp_path / "study.toml").write_text('slug = "a"\ncorpus = ready\n')
-    with pytest.raises(CommandError, match=r"study\.toml: not valid TOML.*line 2"):
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("corpus = ready", "not valid TOML.*line 2"),
+        ("format_version = 2", "reads format_version 1"),
+    ],
+)
+def test_a_file_that_cannot_be_read_says_why(tmp_path, line, message):
+    (tmp_path / "study.toml").write_text(f'slug = "a"\n{line}\n')
+    with pytest.raises(CommandError, match=message):
         command("create_study", tmp_path / "study.toml")
 
 
@@ -54,7 +61,6 @@ def test_bad_toml_names_the_line(tmp_path):
         ({"pairs": [["kestrel", "cmr"]]}, "no responses from cmr yet"),
         ({"criteria": ["Fluency"]}, "needs a name and a statement"),
         ({"slug": "two words"}, "slug: Enter a valid"),
-        ({"format_version": 2}, "reads format_version 1"),
     ],
 )
 def test_a_bad_definition_is_explained_and_stores_nothing(keys, message):

@@ -13,6 +13,7 @@ from evalsite.systems.planning import Training, plan_generation
 from generation.corpora.records import Dialogue, Turn
 from generation.corpora.splits import prepare
 from generation.errors import InputError
+from generation.overrides import read_overrides
 from tests.support.studies import command
 
 pytestmark = pytest.mark.django_db
@@ -42,7 +43,7 @@ def test_asking_twice_queues_once(corpus):
 
 def test_other_settings_need_retrain(corpus):
     plan(corpus, preset="tiny")
-    with pytest.raises(InputError, match=r"--preset tiny\. Add --retrain"):
+    with pytest.raises(InputError, match=r"preset = tiny\. Add --retrain"):
         plan(corpus, preset="small")
     plan(corpus, preset="small", retrain=True)
     assert System.objects.get(name="seq2seq").config["preset"] == "small"
@@ -92,3 +93,53 @@ def test_a_job_that_keeps_killing_workers_fails(corpus):
     job.refresh_from_db()
     assert job.state == "failed"
     assert "worker died 3 times" in job.error
+
+
+def test_stateful_decoder_waits_for_the_one_training_that_it_shares(corpus):
+    names = ["stateful-decoder", "one-bucket"]
+    for training in (Training("tiny"), Training("tiny", retrain=True)):
+        planned = plan_generation(corpus, names, 2, training).jobs
+        assert list(map(str, planned)) == [
+            "train one-bucket",
+            "decode stateful-decoder",
+            "decode one-bucket",
+        ]
+    assert jobs.claim_job(planned[1].pk) is None
+    assert planned[0].system.folder == planned[1].system.folder
+
+
+def test_a_settings_file_overrides_the_preset_and_decoding_settings_need_no_retraining(
+    corpus, tmp_path
+):
+    def configs(text):
+        (tmp_path / "settings.toml").write_text(text)
+        training = Training("tiny", overrides=read_overrides(tmp_path / "settings.toml"))
+        return [s.config for s in plan_generation(corpus, ["seq2seq", "gru"], 2, training).systems]
+
+    first, second = configs("dropout = 0.3\nlayers = 3\n[gru]\nbuckets = [[6, 6], [8, 11]]")
+    assert (first["dropout"], second["dropout"], second["layers"]) == (0.3, 0.3, 3)
+    assert (second["history_tokens"], second["response_tokens"]) == (8, 11)
+    System.objects.update(record={"steps": 200})
+    Job.objects.update(state="done")
+    assert configs("top_k = 3")[0] == first | {"top_k": 3}
+    assert set(Job.objects.filter(state="queued").values_list("kind", flat=True)) == {"decode"}
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("drop_out = 0.1", 'Did you mean "dropout"'),
+        ("batch_size = 0", "batch_size must be above zero"),
+        ("batch_size = 1.5", "must be a whole number"),
+        ("dropout = 1", "must be a fraction"),
+        ('closeness = "rouge"', 'must be "nist" or "bleu" or "released"'),
+        ("buckets = [[9, 9], [3, 3]]", "must be growing"),
+        ('glove = "absent.txt"', "there is no file"),
+        ("[bert]\nlayers = 1", "is not a system"),
+        ("[cmr]\nlayers = 1", "layers is not a setting of cmr"),
+    ],
+)
+def test_a_bad_setting_is_named(tmp_path, text, message):
+    (tmp_path / "settings.toml").write_text(text)
+    with pytest.raises(InputError, match=message):
+        read_overrides(tmp_path / "settings.toml")

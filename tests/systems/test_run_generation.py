@@ -5,6 +5,7 @@ import re
 import signal
 import subprocess
 
+from generation.catalog import ARCHITECTURES
 from tests.support.site import wait_until
 
 RUN = ["run_generation", "--corpus=towns", "--preset=tiny"]
@@ -75,3 +76,13 @@ def test_more_steps_go_on_from_the_checkpoint_and_a_failure_names_its_cause(site
     next(site.home.glob("models/*/checkpoint.safetensors")).write_bytes(b"damaged")
     failure = site.run(*run, "--items=3", ok=False).stderr
     assert re.search("decode seq2seq failed: .*the checkpoint can't be read", failure)
+
+
+def test_all_twelve_systems_train_decode_and_fill_a_study(site):
+    site.import_sample(30)
+    systems = ",".join(ARCHITECTURES)
+    result = site.json(*RUN, f"--systems={systems}", "--max-steps=2", "--items=2", "--study=all")
+    assert result["tasks"] == 2 * 11
+    assert [system["responses"] for system in result["systems"]] == [2] * 12
+    assert sum(job.startswith("train") for job in result["jobs"]) == 11
+    assert len(site.json("score", "--corpus=towns")) == 13

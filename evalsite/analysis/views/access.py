@@ -8,7 +8,8 @@ from django.http.response import HttpResponseBase
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
 
-def staff_who_may(action: str) -> Callable[[View], View]:
-    """`action` is view, change or add: Django's permissions on studies."""
-    permitted = permission_required(f"studies.{action}_study", raise_exception=True)
+def staff_who_may(action: str, model: str = "studies.study") -> Callable[[View], View]:
+    """`action` is view, change or add: Django's permissions on `model`."""
+    app, name = model.split(".")
+    permitted = permission_required(f"{app}.{action}_{name}", raise_exception=True)
     return lambda view: staff_member_required(permitted(view))

@@ -1,7 +1,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from evalsite.analysis.charts import power_chart
+from evalsite.analysis.charts.power import power_chart
 from evalsite.analysis.from_study import load_study
 from evalsite.analysis.planner import PlanForm, make_plan
 from evalsite.analysis.views.access import staff_who_may

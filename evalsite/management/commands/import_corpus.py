@@ -10,7 +10,7 @@ from generation.corpora.formats import FORMATS
 
 
 class Command(EvalsiteCommand):
-    help = "Import dialogues from a file, folder or zip archive: CMU_DoG, or our JSON Lines."
+    help = "Import dialogues from a file, folder or zip archive."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("name")

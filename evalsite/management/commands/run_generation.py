@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Any
 
 from django.core.management import CommandParser
@@ -8,6 +9,7 @@ from evalsite.management.summaries import study_data, study_text, system_data, s
 from evalsite.studies.generating import generate
 from evalsite.systems.planning import Training
 from generation.config import DEFAULT_PRESET, PRESETS
+from generation.overrides import read_overrides
 
 
 class Command(EvalsiteCommand):
@@ -19,6 +21,7 @@ class Command(EvalsiteCommand):
         parser.add_argument("--preset", choices=PRESETS, help=f"default: {DEFAULT_PRESET}")
         parser.add_argument("--max-steps", type=positive, help="default: the preset's")
         parser.add_argument("--seed", type=natural, help="default: 0")
+        parser.add_argument("--settings", type=Path, help="a TOML file to lay over the preset")
         parser.add_argument("--items", type=positive, help="default: the study's, or 1,000")
         parser.add_argument("--study", metavar="SLUG", help="fill this study, or a new draft")
         parser.add_argument("--retrain", action="store_true", help="discard earlier training")
@@ -26,7 +29,10 @@ class Command(EvalsiteCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         corpus = get_corpus(options["corpus"])
-        training = Training(*(options[key] for key in ("preset", "seed", "max_steps", "retrain")))
+        training = Training(
+            **{key: options[key] for key in ("preset", "seed", "max_steps", "retrain")},
+            overrides=read_overrides(options["settings"]) if options["settings"] else None,
+        )
         outcome = generate(corpus, options["systems"], training, options["items"], options["study"])
         self.warn(outcome.warnings)
 

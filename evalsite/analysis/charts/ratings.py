@@ -1,12 +1,8 @@
-"""Figures, drawn with Matplotlib, as SVG or PDF."""
+"""The figures of a report on ratings."""
 
-import io
-import threading
-import warnings
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -16,51 +12,24 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from evalsite.analysis import layout
+from evalsite.analysis.charts.frame import (
+    FIRST,
+    INK,
+    NEUTRAL,
+    RULE,
+    SECOND,
+    Chart,
+    new_figure,
+    short,
+)
 from evalsite.stats.comparisons import Comparison, Score
 from evalsite.stats.intervals import Bounds
 from evalsite.stats.report import Report
 
-# Blue and orange stay apart under every common form of colour blindness, and so do the steps of
-# the cividis colour map, which was made for that.
-FIRST, NEUTRAL, SECOND = "#0b6aa8", "#d5d9de", "#e69f00"
-INK, RULE = "#1c2430", "#9aa3ad"
-WIDTH = 10  # inches
 MAX_BARS = 30
 MAX_PANELS = 4
 
-_STYLE: Any = {
-    "font.size": 10,
-    "text.color": INK,
-    "text.parse_math": False,  # a "$" in a system's name is text
-    "svg.fonttype": "none",
-    "svg.hashsalt": "evalsite",
-    "pdf.fonttype": 42,  # publishers refuse the default, Type 3
-}
-_METADATA = {
-    "svg": dict.fromkeys(["Creator", "Date", "Format", "Type"]),
-    "pdf": dict.fromkeys(["CreationDate"]),
-}
-_style_lock = threading.Lock()  # Matplotlib's settings are global, and the server has threads
-
 Point = tuple[str, str, float, Bounds | None]  # panel, system, estimate, interval
-
-
-@dataclass(frozen=True)
-class Chart:
-    name: str  # of the table that holds its figures
-    description: str
-    draw: Callable[[], Figure]
-
-    def render(self, form: Literal["svg", "pdf"]) -> bytes:
-        file = io.BytesIO()
-        with _style_lock, matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # in SVG, the browser has them
-            self.draw().savefig(file, format=form, metadata=_METADATA[form])
-        return file.getvalue()
-
-    def inline_svg(self) -> str:
-        svg = self.render("svg").decode()
-        return svg[svg.index("<svg") :]
 
 
 def report_charts(report: Report) -> list[Chart]:
@@ -87,7 +56,7 @@ def _pairwise_charts(report: Report) -> list[Chart]:
             )
             for r in ranks
         ]
-        draw = partial(_intervals, points, "Bradley-Terry strength")
+        draw = partial(interval_panels, points, "Bradley-Terry strength")
         charts.append(Chart("ranking", "The strengths in the Ranking table", draw))
     return charts
 
@@ -98,7 +67,7 @@ def _absolute_charts(report: Report) -> list[Chart]:
     if len(report.criteria) == 1:
         scores = layout.shown_scores(report)
     points = [(score.criterion, score.system, score.mean, score.ci) for score in scores]
-    draw = partial(_intervals, points, f"Mean rating ({report.scale})")
+    draw = partial(interval_panels, points, f"Mean rating ({report.scale})")
     charts = [Chart("scores", "The means in the Scores table", draw)]
     if levels := layout.rating_levels(report):
         description = "Each system's share of each rating, with the criteria pooled"
@@ -109,7 +78,7 @@ def _absolute_charts(report: Report) -> list[Chart]:
 def _diverging_bars(comparisons: Sequence[Comparison]) -> Figure:
     """A bar for each comparison, centred on its neutral share."""
     criteria = list(dict.fromkeys(entry.criterion for entry in comparisons))
-    figure = _figure(len(comparisons) + len(criteria))
+    figure = new_figure(len(comparisons) + len(criteria))
     axes = figure.subplots()
     places, reach = [], 0.5
     for index, entry in enumerate(comparisons):
@@ -117,7 +86,7 @@ def _diverging_bars(comparisons: Sequence[Comparison]) -> Figure:
         places.append(y)
         if index == 0 or comparisons[index - 1].criterion != entry.criterion:
             box = {"facecolor": "white", "edgecolor": "none", "pad": 1}
-            title = _short(entry.criterion)
+            title = short(entry.criterion)
             axes.text(0, y - 0.85, title, ha="center", va="center", weight="bold", bbox=box)
         win, tie, loss = entry.win or 0, entry.tie or 0, entry.loss or 0
         reach = max(reach, tie / 2 + max(win, loss))
@@ -139,7 +108,7 @@ def _diverging_bars(comparisons: Sequence[Comparison]) -> Figure:
 
 
 def _stacks(scores: Sequence[Score], levels: Sequence[str]) -> Figure:
-    figure = _figure(len(scores))
+    figure = new_figure(len(scores))
     axes = figure.subplots()
     shades = np.linspace(0, 1, len(levels))
     colours = [matplotlib.colors.to_hex(matplotlib.colormaps["cividis_r"](s)) for s in shades]
@@ -154,28 +123,24 @@ def _stacks(scores: Sequence[Score], levels: Sequence[str]) -> Figure:
     return figure
 
 
-def _intervals(points: Sequence[Point], quantity: str) -> Figure:
+def interval_panels(points: Sequence[Point], quantity: str, same_scale: bool = True) -> Figure:
     """A panel for each criterion, with the systems in the first panel's order."""
     panels = list(dict.fromkeys(point[0] for point in points))[:MAX_PANELS]
     systems = list(dict.fromkeys(point[1] for point in points))
-    figure = _figure(len(systems) + 1)
-    row = figure.subplots(1, len(panels), sharex=True, sharey=True, squeeze=False)[0]
+    figure = new_figure(len(systems) + 1)
+    row = figure.subplots(1, len(panels), sharex=same_scale, sharey=True, squeeze=False)[0]
     for axes, panel in zip(row, panels, strict=True):
         for _, system, estimate, ci in (point for point in points if point[0] == panel):
             y = systems.index(system)
             axes.plot(estimate, y, "o", color=FIRST)
             if ci:
                 axes.plot(ci, [y, y], color=FIRST, linewidth=2)
-        axes.set_title(_short(panel), weight="bold", size="medium")
+        axes.set_title(short(panel), weight="bold", size="medium")
         axes.set_ylim(len(systems) - 0.5, -0.5)
         axes.grid(color=NEUTRAL, linewidth=0.6)
         _name_rows(axes, range(len(systems)), systems)
     figure.supxlabel(f"{quantity}, with 95% interval", size="medium")
     return figure
-
-
-def _figure(rows: int) -> Figure:
-    return Figure(figsize=(WIDTH, 0.75 + 0.3 * rows), layout="constrained")
 
 
 def _stack(axes: Axes, y: int, left: float, parts: list[tuple[float, str, str]]) -> None:
@@ -187,7 +152,7 @@ def _stack(axes: Axes, y: int, left: float, parts: list[tuple[float, str, str]])
 
 
 def _name_rows(axes: Any, places: Sequence[int], names: Sequence[str]) -> None:
-    axes.set_yticks(places, [_short(name) for name in names])
+    axes.set_yticks(places, [short(name) for name in names])
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0, labelcolor=INK)
 
@@ -197,23 +162,3 @@ def _legend(figure: Figure, keys: dict[str, str]) -> None:
     figure.legend(
         handles=handles, loc="outside lower center", ncols=min(6, len(keys)), frameon=False
     )
-
-
-def _short(name: str) -> str:
-    name = "".join(filter(str.isprintable, name))  # control characters aren't valid in SVG
-    return name if len(name) <= 36 else f"{name[:17]}…{name[-18:]}"
-
-
-def power_chart(curve: Sequence[tuple[int, float]], items: int, power: float) -> Chart:
-    def draw() -> Figure:
-        figure = _figure(8)
-        axes = figure.subplots()
-        axes.plot(*zip(*curve, strict=True), color=FIRST, linewidth=2)
-        axes.plot([0, items, items], [power, power, 0], color=RULE, linestyle="--")
-        axes.plot(items, power, "o", color=SECOND, markersize=9)
-        axes.set(xlim=(0, None), ylim=(0, 1.02), xlabel="Items", ylabel="Chance of finding it")
-        axes.yaxis.set_major_formatter(PercentFormatter(1))
-        axes.spines[["top", "right"]].set_visible(False)
-        return figure
-
-    return Chart("power", "The chance of finding the difference, by number of items", draw)

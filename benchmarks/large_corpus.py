@@ -1,0 +1,88 @@
+"""Time and memory to import a generated corpus of the first paper's size, and to prepare it.
+
+python -m benchmarks.large_corpus [--quick] [--json]
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from generation.corpora import jsonl
+from generation.corpora.records import Dialogue, Turn
+
+# The paper's Table 1: 28,400 documents, 2.4 million turns of 19 words.
+TURNS_A_DIALOGUE, WORDS_A_TURN = 85, 19
+LINES_A_DOCUMENT, WORDS_A_LINE = 40, 14  # a little more than a model reads
+DISTINCT_WORDS = 200_000
+
+
+def write_corpus(path: Path, turns: int) -> None:
+    rng = np.random.default_rng(0)
+    words = np.array([f"w{rank}" for rank in range(DISTINCT_WORDS)], dtype=object)
+
+    def lines(count: int, length: int) -> list[str]:
+        ranks = (DISTINCT_WORDS ** rng.random((count, length))).astype(int)  # Zipf's law
+        return [" ".join(line) + " ." for line in words[ranks].tolist()]
+
+    with path.open("w", encoding="utf-8") as file:
+        for number in range(-(-turns // TURNS_A_DIALOGUE)):
+            document = "\n".join(
+                f"<p> {line} </p>" for line in lines(LINES_A_DOCUMENT, WORDS_A_LINE)
+            )
+            said = lines(TURNS_A_DIALOGUE, WORDS_A_TURN - 1)
+            talk = tuple(Turn("ab"[i % 2], text) for i, text in enumerate(said))
+            file.write(jsonl.as_line(Dialogue(str(number), talk, document)))
+
+
+def measure(arguments: list[str], home: Path) -> dict[str, float]:
+    """The peak is that of the largest process: the command, its worker or the training."""
+    started = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, "-m", "evalsite", *arguments],
+        stdout=subprocess.DEVNULL,
+        env={**os.environ, "EVALSITE_HOME": str(home)},
+    ) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{arguments[0]} failed")
+    return {"seconds": round(time.perf_counter() - started, 1), "megabytes": usage.ru_maxrss >> 10}
+
+
+def run(turns: int) -> dict[str, dict[str, float]]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_corpus(folder / "corpus.jsonl", turns)
+        # The paper's vocabulary and lengths with a tiny network, so that only the data is large.
+        (folder / "settings.toml").write_text("vocabulary_size = 30000\ndocument_tokens = 500\n")
+        generate = "run_generation --corpus large --systems cmr+w --preset tiny --max-steps 1"
+        settings = ["--items=1", f"--settings={folder / 'settings.toml'}"]
+        return {
+            "import": measure(["import_corpus", "large", str(folder / "corpus.jsonl")], folder),
+            "prepare": measure([*generate.split(), *settings], folder),
+        }
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="a hundredth of the size")
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    full = 24_000 if options.quick else 2_400_000
+    results = {turns: run(turns) for turns in (full // 10, full)}
+    lines = [
+        f"{turns:,} turns, {stage}: {found['seconds']} s, {found['megabytes']} MB"
+        for turns, stages in results.items()
+        for stage, found in stages.items()
+    ]
+    print(json.dumps(results, indent=2) if options.json else "\n".join(lines))
+
+
+if __name__ == "__main__":
+    main()

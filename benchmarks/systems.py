@@ -1,0 +1,135 @@
+"""Train both papers' systems with equal budgets, and score them.
+
+python -m benchmarks.systems [--steps N] [--items N] [--folder F] [--json]
+"""
+
+import argparse
+import json
+import multiprocessing
+import os
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import torch
+from tqdm import tqdm
+
+from benchmarks.reference import reference_path
+from generation.catalog import ARCHITECTURES
+from generation.config import configure
+from generation.corpora.formats import read_corpus
+from generation.corpora.records import Prompt
+from generation.corpora.splits import prepare
+from generation.corpora.spool import Spool
+from generation.decoding import best_model, respond
+from generation.devices import pick_device
+from generation.evaluation import perplexity
+from generation.metrics.cleaning import clean
+from generation.metrics.scoring import Options, Scorer
+from generation.provenance import describe_run
+from generation.runs import validation_examples
+from generation.seeds import derive_seed
+from generation.training import train
+
+CORPORA = {1: "corpora/cmu_dog.zip", 2: "corpora/ubuntu_irc.jsonl"}
+COLUMNS = {
+    "nist4": ("NIST", ".2f"),
+    "bleu4": ("BLEU", ".2%"),
+    "meteor": ("METEOR", ".2%"),
+    "grounding_precision": ("Precision", ".2%"),
+    "grounding_recall": ("Recall", ".2%"),
+    "grounding_f1": ("F1", ".2%"),
+    "entropy4": ("Entropy-4", ".2f"),
+    "distinct1": ("Distinct-1", ".3f"),
+    "distinct2": ("Distinct-2", ".3f"),
+    "length": ("Length", ".1f"),
+    "perplexity": ("Perplexity", ".1f"),
+    "wrong_document": ("With wrong document", ".1f"),
+}
+
+
+def load(paper: int, items: int) -> tuple[Spool, list[tuple[Prompt, str]]]:
+    """The corpus, and a fixed sample of its test prompts with the replies that people gave."""
+    corpus = prepare(read_corpus(reference_path(CORPORA[paper]))).dialogues
+    tests = [
+        (dialogue.prompt(position, f"{dialogue.id}:{position}"), dialogue.turns[position].text)
+        for dialogue in corpus.in_split("test")
+        for position in dialogue.reply_positions()
+    ]
+    return corpus, sorted(tests, key=lambda test: derive_seed(test[0].id))[:items]
+
+
+def run_systems(trained: str, steps: int, items: int, folder: Path) -> dict[str, dict[str, Any]]:
+    """Train one system, and decode it and any that shares its checkpoint."""
+    torch.set_num_threads(1)  # at these sizes, a system on each core is quicker than two cores each
+    device = pick_device()
+    corpus, tests = load(ARCHITECTURES[trained].paper, items)
+    run = train(corpus, configure(trained, "small", 0, steps), folder / trained, device)
+    record = describe_run(run, corpus, device)
+    results = {}
+    for name in [trained, *(n for n, a in ARCHITECTURES.items() if a.trained_as == trained)]:
+        config = configure(name, "small", 0, steps)
+        batches = respond(run, [prompt for prompt, _ in tests], device, config)
+        validation = validation_examples(corpus, run, config)
+        results[name] = {
+            "replies": [reply.text for batch in batches for reply in batch.values()],
+            "perplexity": perplexity(best_model(run, device), validation, device),
+            "wrong_document": record["perplexity_with_wrong_document"],
+            "seconds": record["seconds"],
+        }
+    return results
+
+
+def score(paper: int, items: int, results: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+    prompts, human = zip(*load(paper, items)[1], strict=True)
+    scorer = Scorer.cleaning(prompts, [[reply] for reply in human], Options())
+    rows = {"human": scorer.score(list(map(clean, human)), against_references=False).as_json()}
+    for name in (name for name, a in ARCHITECTURES.items() if a.paper == paper):
+        own = dict(results[name])
+        rows[name] = scorer.score(list(map(clean, own.pop("replies")))).as_json() | own
+    return rows
+
+
+def as_markdown(rows: dict[str, dict[str, Any]]) -> str:
+    keys = [key for key in COLUMNS if any(row.get(key) is not None for row in rows.values())]
+
+    def cell(row: dict[str, Any], key: str) -> str:
+        form = COLUMNS[key][1]
+        text = "" if row.get(key) is None else format(row[key], form)
+        ci = row["ci"].get(key) if key == "grounding_f1" else None
+        return f"{text} ({ci[0]:{form}} to {ci[1]:{form}})" if ci else text
+
+    lines = [["System", *(COLUMNS[key][0] for key in keys)], ["---", *["--:"] * len(keys)]]
+    lines += [[f"`{name}`", *(cell(row, key) for key in keys)] for name, row in rows.items()]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--steps", type=int, default=1500, help="for every system")
+    parser.add_argument("--items", type=int, default=2000)
+    parser.add_argument("--folder", type=Path, help="keep checkpoints here, and resume from them")
+    parser.add_argument("--processes", type=int, default=min(os.cpu_count() or 1, 4))
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+
+    names = [name for name, architecture in ARCHITECTURES.items() if not architecture.trained_as]
+    names.sort(key=lambda name: not ARCHITECTURES[name].reads_document)  # the slowest first
+    results: dict[str, dict[str, Any]] = {}
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        ProcessPoolExecutor(options.processes, multiprocessing.get_context("spawn")) as pool,
+    ):
+        folder = options.folder or Path(scratch)
+        work = partial(run_systems, steps=options.steps, items=options.items, folder=folder)
+        for found in tqdm(pool.map(work, names), "Systems", len(names)):
+            results |= found
+    tables = {corpus: score(paper, options.items, results) for paper, corpus in CORPORA.items()}
+    text = "\n\n".join(f"{corpus}\n\n{as_markdown(rows)}" for corpus, rows in tables.items())
+    print(json.dumps(tables, indent=2) if options.json else text)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""The first paper's Table 2 for a corpus's systems, on the items that all of them answered."""
+
+from collections.abc import Mapping, Sequence
+
+from django.db.models import Count, QuerySet
+
+from evalsite.analysis.layout import Table, label, number
+from evalsite.corpora.models import Corpus, Item
+from evalsite.systems.models import Response, System
+from generation.errors import InputError
+from generation.metrics.cleaning import clean
+from generation.metrics.scoring import Options, Scorer, Scores
+
+COLUMNS = {  # key: heading, format
+    "nist4": ("NIST", ".3f"),
+    "bleu4": ("BLEU", ".2%"),
+    "meteor": ("METEOR", ".2%"),
+    "grounding_precision": ("Precision", ".2%"),
+    "grounding_recall": ("Recall", ".2%"),
+    "grounding_f1": ("F1", ".2%"),
+    "entropy4": ("Entropy-4", ".3f"),
+    "distinct1": ("Distinct-1", ".3f"),
+    "distinct2": ("Distinct-2", ".3f"),
+    "length": ("Length", ".1f"),
+}
+
+
+def answering_systems(corpus: Corpus) -> list[System]:
+    counted = corpus.systems.annotate(answers=Count("responses"))
+    return list(counted.filter(answers__gt=0).order_by("name"))
+
+
+def shared_items(systems: Sequence[System]) -> QuerySet[Item]:
+    by_item = Response.objects.filter(system__in=systems).values("item").annotate(n=Count("pk"))
+    return Item.objects.filter(pk__in=by_item.filter(n=len(systems)).values("item")).order_by(
+        "rank"
+    )
+
+
+def score_systems(systems: Sequence[System], limit: int, options: Options) -> dict[str, Scores]:
+    items = list(shared_items(systems).prefetch_related("dialogue__document")[:limit])
+    if not items:
+        raise InputError("These systems have no item that they all answered. Choose fewer.")
+    texts = {system: dict(system.responses.values_list("item_id", "text")) for system in systems}
+    scorer = Scorer.cleaning([i.prompt() for i in items], [i.references() for i in items], options)
+    # With one reference the human reply is that reference, and would score perfectly.
+    held_out = all(item.dialogue.references for item in items)
+    return {
+        system.name: scorer.score(
+            [clean(texts[system][item.pk]) for item in items],
+            against_references=held_out or system.kind != System.Kind.HUMAN,
+        )
+        for system in systems
+    }
+
+
+def metrics_table(scores: Mapping[str, Scores]) -> Table:
+    present = {
+        key: c for key, c in COLUMNS.items() if any(key in s.values for s in scores.values())
+    }
+    rows = [
+        [
+            label(name),
+            *(number(s.values.get(k), form, s.ci.get(k)) for k, (_, form) in present.items()),
+        ]
+        for name, s in scores.items()
+    ]
+    signatures = {key: text for s in scores.values() for key, text in s.signatures.items()}
+    return Table(
+        "metrics",
+        "Automatic metrics",
+        ["System", *(heading for heading, _ in present.values())],
+        rows,
+        f"On {next(iter(scores.values())).items:,} items, with 95% bootstrap intervals over them. "
+        "Precision, recall and F1 are of grounding in the document.",
+        [
+            f"{COLUMNS[key][0]}: {signatures[key]}."
+            for key in ("nist4", "bleu4", "meteor", "grounding_f1")
+            if key in signatures
+        ],
+    )

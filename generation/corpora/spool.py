@@ -1,0 +1,83 @@
+"""Dialogues kept on disk, each document once, so that a corpus of any size takes little memory."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+from generation.corpora.records import Dialogue, Split, Turn
+from generation.seeds import derive_seed
+
+_SCHEMA = """
+    pragma journal_mode = off;
+    pragma synchronous = off;
+    create table if not exists documents (digest integer primary key, text text);
+    create table if not exists dialogues (
+        id text, split text, document integer, content integer, body text
+    );
+"""
+
+
+@lru_cache(maxsize=256)
+def document_digest(document: str) -> int:
+    return derive_seed(document) if document else 0
+
+
+class Spool:
+    """A scratch file, never a stored format. With no path, SQLite deletes it on closing."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.database = sqlite3.connect(path or "")
+        self.database.executescript(_SCHEMA)
+        self.document = lru_cache(maxsize=256)(self._document)
+
+    def add(self, dialogue: Dialogue, content: int = 0) -> None:
+        digest = document_digest(dialogue.document)
+        if not self.database.execute(
+            "select 1 from documents where digest = ?", [digest]
+        ).fetchone():
+            self.database.execute(
+                "insert into documents values (?, ?)", [digest, dialogue.document]
+            )
+        turns = [(turn.speaker, turn.text, turn.anchor) for turn in dialogue.turns]
+        body = json.dumps([turns, dialogue.replies, dialogue.references], ensure_ascii=False)
+        row = [dialogue.id, dialogue.split, digest, content, body]
+        self.database.execute("insert into dialogues values (?, ?, ?, ?, ?)", row)
+
+    def close(self) -> None:
+        self.database.commit()
+        self.database.close()
+
+    def __iter__(self) -> Iterator[Dialogue]:
+        return self.select("true")
+
+    def __len__(self) -> int:
+        return int(self.database.execute("select count(*) from dialogues").fetchone()[0])
+
+    def sizes(self) -> dict[str, int]:
+        return dict(self.database.execute("select split, count(*) from dialogues group by split"))
+
+    def digest(self, condition: str = "true") -> str:
+        """SHA-256 of the dialogues that meet the condition, whatever their order."""
+        query = f"select id, split, document, body from dialogues where {condition}"
+        total = sum(
+            int.from_bytes(hashlib.sha256("\x1f".join(map(str, row)).encode()).digest())
+            for row in self.database.execute(query)
+        )
+        return hashlib.sha256(str(total).encode()).hexdigest()
+
+    def in_split(self, split: Split) -> Iterator[Dialogue]:
+        return self.select("split = ?", split)
+
+    def select(self, condition: str, *values: object) -> Iterator[Dialogue]:
+        query = f"select id, split, document, body from dialogues where {condition} order by rowid"
+        for key, split, digest, body in self.database.execute(query, values):
+            turns, replies, references = json.loads(body)
+            turns = tuple(Turn(*turn) for turn in turns)
+            yield Dialogue(key, turns, self.document(digest), split, replies, tuple(references))
+
+    def _document(self, digest: int) -> str:
+        query = "select text from documents where digest = ?"
+        return str(self.database.execute(query, [digest]).fetchone()[0])

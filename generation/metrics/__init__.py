@@ -1,0 +1,1 @@
+"""The automatic metrics of the first paper. Nothing here needs torch."""

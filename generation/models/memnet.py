@@ -1,0 +1,28 @@
+"""A one-hop memory network over the document's sentences (Ghazvininejad et al. 2018)."""
+
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from generation.batches import Batch
+from generation.config import Config
+from generation.models.layers import masked_softmax
+from generation.models.seq2seq import Seq2Seq
+from generation.text.vocabulary import PAD
+
+
+class MemNet(Seq2Seq):
+    def __init__(self, config: Config, vocabulary_size: int) -> None:
+        super().__init__(config, vocabulary_size)
+        self.keys = nn.Linear(config.embedding_width, config.decoder_width, bias=False)
+        self.values = nn.Linear(config.embedding_width, config.decoder_width, bias=False)
+
+    def summarise(self, batch: Batch) -> Tensor:
+        question = super().summarise(batch).unsqueeze(1)  # [batch, 1, width]
+        words = self.dropout(self.embedding(batch.document))
+        # [batch, sentences, document]
+        member = (F.one_hot(batch.sentence) * (batch.document != PAD).unsqueeze(2)).mT
+        sizes = member.sum(2, keepdim=True)
+        facts = (member.to(words.dtype) @ words) / sizes.clamp(min=1)
+        weights = masked_softmax(question @ self.keys(facts).mT, (sizes > 0).mT)
+        summary: Tensor = question + weights @ self.values(facts)
+        return summary.squeeze(1)

@@ -1,0 +1,74 @@
+"""GloVe and CoVe, from the user's files. A checkpoint keeps what it needs of both."""
+
+import pickle
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from generation.errors import InputError
+from generation.files import read_lines
+from generation.models.layers import BiLstm
+from generation.text.vocabulary import PAD, Vocabulary
+
+
+def read_glove(path: Path, vocabulary: Vocabulary, width: int) -> Tensor:
+    """[vocabulary, width], with zeros for the words that the file lacks."""
+    vectors = torch.zeros(len(vocabulary), width)
+    for number, (place, line) in enumerate(read_lines(path, "utf-8")):
+        if number == 0 and line.rstrip().count(" ") == 1 and width > 1:
+            continue  # word2vec's header: how many words, how wide
+        # A token may itself hold a space, so the vector is taken from the end.
+        token, *fields = line.rstrip().rsplit(" ", width)
+        if len(fields) < width or (number < 2 and " " in token and _is_number(token.split()[-1])):
+            found = line.rstrip().count(" ")
+            raise InputError(f"{place}: has {found} numbers, but embedding_width is {width}.")
+        if token in vocabulary:
+            if not all(map(_is_number, fields)):
+                raise InputError(f"{place}: not a token followed by numbers.")
+            vectors[vocabulary.encode([token])[0]] = torch.tensor(list(map(float, fields)))
+    if not vectors.any():
+        raise InputError(f"{path}: has none of the corpus's words.")
+    return vectors
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
+
+
+class Cove(nn.Module):
+    """The frozen encoder of McCann et al. 2017: two bidirectional LSTM layers over GloVe."""
+
+    GLOVE_WIDTH, WIDTH = 300, 600
+
+    def __init__(self, vocabulary_size: int) -> None:
+        super().__init__()
+        self.glove = nn.Embedding(vocabulary_size, self.GLOVE_WIDTH)
+        widths = (self.GLOVE_WIDTH, self.WIDTH)
+        self.layers = nn.ModuleList(BiLstm(width, self.WIDTH // 2) for width in widths)
+        self.requires_grad_(False)
+
+    def load(self, path: Path, glove: Tensor) -> None:
+        """From the state dict of a `torch.nn.LSTM`, whose names may carry a prefix."""
+        try:
+            saved = torch.load(path, map_location="cpu", weights_only=True)
+            state = {"glove.weight": glove}
+            for name, tensor in saved.items():
+                kind, _, layer = name.rpartition(".")[2].rpartition("_l")
+                direction = "right_to_left" if layer.endswith("_reverse") else "left_to_right"
+                state[f"layers.{layer.removesuffix('_reverse')}.{direction}.{kind}_l0"] = tensor
+            self.load_state_dict(state)
+        except (pickle.UnpicklingError, RuntimeError, AttributeError, EOFError, KeyError) as error:
+            raise InputError(
+                f"{path}: not the weights of a two-layer bidirectional LSTM(300, 300)."
+            ) from error
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        encoded: Tensor = self.glove(tokens)
+        for layer in self.layers:
+            encoded = layer(encoded, tokens != PAD)
+        return encoded

@@ -1,0 +1,98 @@
+"""A TOML file of settings to lay over a preset: for all systems, or in a table for one."""
+
+import difflib
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, get_args, get_origin, get_type_hints
+
+from generation.catalog import ARCHITECTURES
+from generation.config import Config
+from generation.errors import InputError
+from generation.files import read_toml
+
+FORMAT_VERSION = 1
+
+_TYPES = {
+    name: kind for name, kind in get_type_hints(Config).items() if name not in ("system", "preset")
+}
+_MAY_BE_ZERO = ("seed", "dropout", "patience")
+_BY_PAPER = {
+    1: ("document_tokens", "closeness", "glove", "cove", "lexicon_width", "encoder_width"),
+    2: ("buckets", "long_turns", "layers", "tied_grid", "carry"),
+}
+_SET_BY_BUCKETS = ("history_tokens", "response_tokens")
+
+
+@dataclass(frozen=True)
+class Overrides:
+    shared: dict[str, Any] = field(default_factory=dict)
+    by_system: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+    def of(self, system: str) -> dict[str, Any]:
+        """A shared setting that means nothing to this system's paper is passed over."""
+        shared = {key: value for key, value in self.shared.items() if _applies(key, system)}
+        return shared | self.by_system.get(system, {})
+
+
+def _applies(key: str, system: str) -> bool:
+    if ARCHITECTURES[system].paper == 1:
+        return key not in _BY_PAPER[2]
+    return key not in (*_BY_PAPER[1], *_SET_BY_BUCKETS)
+
+
+def read_overrides(path: Path) -> Overrides:
+    overrides = Overrides()
+    for key, value in read_toml(path, None, FORMAT_VERSION).items():
+        if not isinstance(value, dict):
+            overrides.shared[key] = _checked(key, value, path)
+        elif key not in ARCHITECTURES:
+            raise InputError(f'{path}: [{key}] is not a system. Write "cmr+w" in quotes.')
+        elif stray := [name for name in value if not _applies(name, key)]:
+            raise InputError(f"{path}: {stray[0]} is not a setting of {key}.")
+        else:
+            overrides.by_system[key] = {k: _checked(k, v, path) for k, v in value.items()}
+    return overrides
+
+
+def _checked(key: str, value: Any, path: Path) -> Any:
+    if key not in _TYPES:
+        guess = difflib.get_close_matches(key, list(_TYPES), n=1)
+        hint = f'Did you mean "{guess[0]}"?' if guess else f"They are: {', '.join(_TYPES)}."
+        raise InputError(f'{path}: "{key}" is not a setting. {hint}')
+    if expected := _problem(key, value):
+        raise InputError(f"{path}: {key} must be {expected}, not {value!r}.")
+    if key in ("glove", "cove") and value:
+        file = (path.parent / Path(value).expanduser()).resolve()
+        if not file.is_file():
+            raise InputError(f"{path}: {key}: there is no file {file}.")
+        return str(file)
+    return value
+
+
+def _problem(key: str, value: Any) -> str:
+    """What the value should have been; empty if it is fine."""
+    kind = _TYPES[key]
+    if get_origin(kind) is Literal:
+        return "" if value in get_args(kind) else " or ".join(f'"{c}"' for c in get_args(kind))
+    if key == "buckets":
+        return "" if _are_buckets(value) else "growing [input, output] lengths, as in [[10, 10]]"
+    if kind in (bool, str):
+        return "" if type(value) is kind else "true or false" if kind is bool else "text"
+    if type(value) not in ((int, float) if kind is float else (int,)) or not math.isfinite(value):
+        return "a number" if kind is float else "a whole number"
+    if value < 0 or (value == 0 and key not in _MAY_BE_ZERO):
+        return "above zero"
+    if (key == "dropout" and value >= 1) or (key == "vocabulary_coverage" and value > 1):
+        return "a fraction"
+    return "at least 5" if key == "vocabulary_size" and value < 5 else ""
+
+
+def _are_buckets(value: Any) -> bool:
+    return (
+        isinstance(value, list)
+        and all(isinstance(b, list) and len(b) == 2 for b in value)
+        and all(type(length) is int and length > 0 for bucket in value for length in bucket)
+        and bool(value)
+        and all(list(side) == sorted(side) for side in zip(*value, strict=True))
+    )

@@ -1,0 +1,80 @@
+"""The second paper's handling of words outside the vocabulary: spelling, then fastText."""
+
+import tempfile
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from generation.text.vocabulary import SPECIALS, UNK, Vocabulary
+
+DIMENSIONS = 100
+SHORTEST_NGRAM, LONGEST_NGRAM = 3, 6
+MOST_NGRAM_BUCKETS = 200_000
+
+Vectors = NDArray[np.float32]
+
+
+def train_fasttext(
+    sentences: Iterable[list[str]], vocabulary: Vocabulary, seed: int
+) -> tuple[Vectors, Vectors]:
+    """Skip-gram vectors for the vocabulary's words, at unit length, and for character n-grams."""
+    from gensim.models import FastText
+    from gensim.models.word2vec import LineSentence
+
+    # gensim reads the text once for each epoch, and from a thread of its own.
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", suffix=".txt") as text:
+        text.writelines(" ".join(tokens) + "\n" for tokens in sentences)
+        text.flush()
+        vectors = FastText(
+            LineSentence(text.name),
+            vector_size=DIMENSIONS,
+            sg=1,
+            min_count=1,
+            max_final_vocab=4 * len(vocabulary),
+            min_n=SHORTEST_NGRAM,
+            max_n=LONGEST_NGRAM,
+            bucket=min(MOST_NGRAM_BUCKETS, 20 * len(vocabulary)),
+            workers=1,  # more would make the result depend on their timing
+            seed=seed % 2**32,
+        ).wv
+    words = np.stack([vectors[token] for token in vocabulary.tokens])
+    return words / np.linalg.norm(words, axis=1, keepdims=True), vectors.vectors_ngrams
+
+
+class WordReplacer:
+    """Spelling is corrected towards the corpus's own frequent words: an English dictionary would
+    turn "sudo" into "judo"."""
+
+    def __init__(
+        self, vocabulary: Vocabulary, word_vectors: Vectors, ngram_vectors: Vectors
+    ) -> None:
+        from symspellpy import SymSpell
+
+        self._vocabulary, self._words, self._ngrams = vocabulary, word_vectors, ngram_vectors
+        self._speller = SymSpell(max_dictionary_edit_distance=2)
+        for rank, token in enumerate(vocabulary.tokens):
+            if token.isalpha():
+                self._speller.create_dictionary_entry(token, len(vocabulary) - rank)
+        self.replace = lru_cache(maxsize=2**18)(self._replace)
+
+    def _replace(self, word: str) -> str:
+        return self._respelt(word) or self._nearest(word)
+
+    def _respelt(self, word: str) -> str | None:
+        from symspellpy import Verbosity
+
+        if len(word) < 4 or not word.isalpha():
+            return None
+        found = self._speller.lookup(word, Verbosity.TOP, 1 if len(word) < 8 else 2)
+        return str(found[0].term) if found else None
+
+    def _nearest(self, word: str) -> str:
+        from gensim.models.fasttext import ft_ngram_hashes
+
+        buckets = ft_ngram_hashes(word[:100], SHORTEST_NGRAM, LONGEST_NGRAM, len(self._ngrams))
+        if not buckets:
+            return SPECIALS[UNK]
+        similarity = self._words[len(SPECIALS) :] @ self._ngrams[buckets].mean(axis=0)
+        return self._vocabulary.tokens[len(SPECIALS) + int(similarity.argmax())]

@@ -1,0 +1,126 @@
+"""The corpus formats of the two papers."""
+
+import gzip
+import json
+
+import pytest
+
+from generation.corpora.formats import read_corpus
+from generation.corpora.records import Reading
+from generation.corpora.splits import prepare
+from generation.errors import InputError
+
+
+def read(folder, files):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    reading = Reading()
+    return list(read_corpus(folder, None, reading)), reading.dropped
+
+
+def texts(dialogue):
+    return [turn.text for turn in dialogue.turns]
+
+
+def convo(key, response, conversation="c1", context='START EOS a "title'):
+    return f"{key}\tsub\t{conversation}\t1\t2\t{context}\t{response}\n"
+
+
+FACTS = "f1\tsub\tc1\ta.org\t<title> jaws </title>\nf2\tsub\tc1\ta.org\tmenu\n"
+
+
+def test_dstc7_keeps_what_the_paper_kept_and_counts_the_rest(tmp_path):
+    convos = [
+        convo("kept", "one two three four five", context="... cut short EOS a comment"),
+        convo("short", "see ..."),
+        convo("gone", "[ deleted ] by a moderator"),
+        convo("quotes", "> a title , you say ? no"),
+        convo("bare", "one two three four five", conversation="c2"),
+        convo("opening", "one two three four five", context="START"),
+        convo("withheld", "__UNDISCLOSED__"),
+    ]
+    (kept,), dropped = read(
+        tmp_path, {"train.convos.txt": "".join(convos), "train.facts.txt": FACTS}
+    )
+    assert texts(kept) == ["... cut short", "a comment", "one two three four five"]
+    assert (kept.split, kept.document, kept.reply_positions()) == (
+        "train",
+        "<title> jaws </title>",
+        [2],
+    )
+    assert list(dropped.values()) == [1] * 6
+
+
+def test_dstc7_holds_one_reference_out_as_the_human_reply(tmp_path):
+    refs = (
+        "six\t"
+        + "\t".join(f"-{n}|r{n}" for n in range(7))
+        + "\ntwo\t1|r0\t1|__UNDISCLOSED__\t1|r1\n"
+    )
+    convos = "".join(convo(key, "__UNDISCLOSED__") for key in ("six", "two", "none"))
+    files = {"test/a.convos.txt": convos, "test/a.facts.txt": FACTS, "test.refs": refs}
+    (six, two, none), _ = read(tmp_path, files)
+    assert (texts(six), six.references) == (
+        ['a "title', "r1"],
+        ("r0", "r2", "r2", "r3", "r4", "r5"),
+    )
+    assert (texts(two)[-1], two.references) == ("r1", ("r0",))
+    assert (texts(none), none.reply_positions()) == (['a "title'], [1])
+
+
+def test_subtitles_are_read_tokenised_plain_or_gzipped(tmp_path):
+    tokenised = '<d><s id="1"><time/><w>-</w><w>Hi</w><w>!</w></s><s><w>Go</w></s></d>'
+    plain = "<d><s>\n <time/>\nHi !\n</s><s>Go<time/></s><meta>not speech</meta></d>"
+    films, _ = read(tmp_path, {"1/a.xml": tokenised, "1/b.xml.gz": gzip.compress(plain.encode())})
+    assert [texts(film) for film in films] == [["Hi !", "Go"]] * 2
+
+
+def test_line_pairs_stay_aligned_across_an_empty_line(tmp_path):
+    pairs, dropped = read(tmp_path, {"dev.src": 'a\n\n"c\n\n', "dev.tgt": "A\r\nB\r\nC"})
+    assert [(pair.split, texts(pair)) for pair in pairs] == [
+        ("valid", ["a", "A"]),
+        ("valid", ['"c', "C"]),
+    ]
+    assert dropped == {"pairs with an empty side": 1}
+
+
+def test_our_format_takes_html_and_references(tmp_path):
+    page = "<title>T</title><p>x</p><h2 id=a>A</h2>"
+    record = {"html": page, "url": "http://e.org/#a", "turns": ["a", "b", "c"], "references": ["d"]}
+    (dialogue,), _ = read(tmp_path, {"corpus.jsonl": json.dumps(record)})
+    assert dialogue.document.endswith("<h2> <anchor> A </anchor> </h2>")
+    assert (dialogue.reply_positions(), dialogue.references) == ([2], ("d",))
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"train.src": "a\nb", "train.tgt": "A"}, "differ in length, from line 2"),
+        ({"train.src": "a"}, "needs both its .src and its .tgt"),
+        ({"a.convos.txt": convo("k", "r")}, "needs convos and facts"),
+        ({"a.convos.txt": "k\tsub", "a.facts.txt": FACTS}, "line 1: a convos line has 7 cells"),
+        ({"dialogs/3/1.tsv": "noon,ann,,hi"}, "line 1: expected time, sender"),
+        ({"a.xml": "<d><s>Hi</d>"}, "not a subtitle file"),
+        ({"a.xml": '<!DOCTYPE d [<!ENTITY e "x">]><d><s>&e;</s></d>'}, "not a subtitle file"),
+        ({"a.xml.gz": b"not gzip"}, "can't be unpacked"),
+        ({"a.xml": "<d/>", "b.jsonl": "{}"}, "holds jsonl and opensubtitles files"),
+        ({"notes.txt": "hi"}, "found no files"),
+    ],
+)
+def test_a_damaged_corpus_names_its_fault(tmp_path, files, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, files)
+
+
+@pytest.mark.parametrize(
+    ("name", "count"),
+    [("dstc7_sample", 180), ("ubuntu_dialogue_sample", 50), ("opensubtitles_pairs", 11_000)],
+)
+def test_every_record_of_a_real_sample_is_kept_or_counted(reference_data, name, count):
+    reading = Reading()
+    corpus = prepare(
+        read_corpus(reference_data / "corpora" / name, None, reading), 0, reading.dropped
+    )
+    assert len(corpus.dialogues) + corpus.dropped.total() - corpus.dropped["empty turns"] == count
+    assert corpus.dialogues.sizes()["train"]
