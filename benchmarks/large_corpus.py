@@ -62,7 +62,7 @@ def run(turns: int) -> dict[str, dict[str, float]]:
         # The paper's vocabulary and lengths with a tiny network, so that only the data is large.
         (folder / "settings.toml").write_text("vocabulary_size = 30000\ndocument_tokens = 500\n")
         generate = "run_generation --corpus large --systems cmr+w --preset tiny --max-steps 1"
-        settings = ["--items=1", f"--settings={folder / 'settings.toml'}"]
+        settings = ["--items=1", f"--overrides={folder / 'settings.toml'}"]
         return {
             "import": measure(["import_corpus", "large", str(folder / "corpus.jsonl")], folder),
             "prepare": measure([*generate.split(), *settings], folder),

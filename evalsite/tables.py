@@ -115,12 +115,17 @@ class _Body:
 
     def _quoting(self) -> bool:
         """Spreadsheets quote their tab-separated files, but scripts write a quote as text."""
-        if self.delimiter == "\t":
-            try:
-                all(self._records(quoted=True))
-            except InputError:
-                return False
-        return True
+        if self.delimiter != "\t" or '"' not in self.text:
+            return True
+        try:
+            spans_rows = any(
+                "\n" in c and "\t" in c for _, cells in self._records(True) for c in cells
+            )
+        except InputError:
+            return False
+        # One text that opens with a quote and a later one that ends with one look like one cell.
+        whole = (len(cells) == len(self.columns) for _, cells in self._records(False) if cells)
+        return not (spans_rows and all(whole))
 
     def _records(self, quoted: bool) -> Iterator[tuple[int, list[str]]]:
         reader = csv.reader(

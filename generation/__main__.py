@@ -43,7 +43,7 @@ def run_training(options: argparse.Namespace) -> None:
     if options.config:  # from a worker, with a corpus that is already prepared
         config, corpus = _given_config(options), Spool(options.corpus)
     else:
-        settings = read_overrides(options.settings).of(options.system) if options.settings else {}
+        settings = read_overrides(options.overrides).of(options.system) if options.overrides else {}
         config = configure(
             options.system, options.preset, options.seed, options.max_steps, settings
         )
@@ -100,7 +100,7 @@ def build_parser() -> argparse.ArgumentParser:
     training.add_argument("--preset", choices=PRESETS, default=DEFAULT_PRESET)
     training.add_argument("--max-steps", type=int)
     training.add_argument("--seed", type=int, default=0)
-    training.add_argument("--settings", type=Path, help="a TOML file to lay over the preset")
+    training.add_argument("--overrides", type=Path, help="a TOML file to lay over the preset")
     decoding = commands.add_parser("decode", parents=[shared], help="answer a file of prompts")
     decoding.set_defaults(run=run_decoding)
     decoding.add_argument("prompts", type=Path)

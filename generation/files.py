@@ -104,8 +104,8 @@ def _size(source: Source) -> int:
 
 
 def storable(text: str) -> str:
-    """Without what a database or a UTF-8 export can't hold: NULs and halves of an emoji."""
-    text = text.replace("\x00", "")
+    """Without what a database or a UTF-8 export can't hold: NULs, CRs and halves of an emoji."""
+    text = _LINE_BREAK.sub("\n", text.replace("\x00", ""))
     return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
 
 

@@ -68,3 +68,8 @@ def test_written_text_is_no_formula_and_reads_back_unchanged(tmp_path_factory, t
     assert not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)
     rows = read(tmp_path_factory.mktemp("table"), file.getvalue())
     assert [row["response"] for row in rows] == texts
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them(tmp_path):
+    rows = read(tmp_path, 'item\tresponse\n1\t"Hi there\n2\tok\n3\tit is 6"\n')
+    assert [row["response"] for row in rows] == ['"Hi there', "ok", 'it is 6"']

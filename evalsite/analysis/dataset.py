@@ -21,6 +21,7 @@ class Dataset:
     contexts: dict[str, str] = field(default_factory=dict)  # by item
     documents: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    reading: list[str] = field(default_factory=list)  # how a file was understood
     interim: bool = False
 
     def counted_rows(self) -> list[Rating]:
@@ -29,6 +30,7 @@ class Dataset:
     def analyse(self, method: Method) -> Report:
         report = analyse(self.rows, self.design, self.scale, method, self.interim, self.excluded)
         report.notes += self.notes
+        report.reading = self.reading
         return report
 
     def excluding(self, raters: Sequence[str]) -> "Dataset":

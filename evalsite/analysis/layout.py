@@ -1,5 +1,6 @@
 """A report as tables of formatted text, the same for the terminal, the page and the paper."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -84,7 +85,7 @@ def shown_scores(report: Report) -> list[Score]:
     """Each criterion, then the total, as in the second paper's tables; best system first."""
     total = {score.system: score.mean for score in report.overall.scores}
     scores = report.by_criterion.scores + report.overall.scores * (len(report.criteria) > 1)
-    return sorted(scores, key=lambda score: (-total[score.system], score.system))
+    return sorted(scores, key=lambda score: (-total.get(score.system, -math.inf), score.system))
 
 
 def preference_table(report: Report, comparisons: Sequence[Comparison]) -> Table:

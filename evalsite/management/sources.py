@@ -20,7 +20,7 @@ from generation.errors import InputError
 
 MIN_REPLICATES, MAX_REPLICATES = 100, 1_000_000
 
-_FILE_OPTIONS = ("column", "ratings", "wide", "rename", "texts")
+_FILE_OPTIONS = ("column", "ratings", "wide", "higher", "rename", "texts")
 
 
 def add_file_options(parser: CommandParser) -> None:
@@ -28,6 +28,7 @@ def add_file_options(parser: CommandParser) -> None:
     parser._negative_number_matcher = re.compile(r"-\.?\d")
     group = parser.add_argument_group("reading a file")
     group.add_argument("--scale", help="as in 1-5 or -2..2; pairwise numbers need it")
+    group.add_argument("--higher", choices=["a", "b"], help="the system a higher number favours")
     group.add_argument("--column", action="append", default=[], metavar="ROLE=HEADING")
     group.add_argument("--ratings", type=names, default=[], help="the columns that hold ratings")
     group.add_argument("--wide", choices=WIDE, help="what those columns stand for")
@@ -60,6 +61,7 @@ def read_file(path: Path, options: dict[str, Any]) -> Dataset:
         columns=parse_named_columns(options["column"]),
         ratings=options["ratings"],
         wide=options["wide"],
+        higher=options["higher"],
         renames=dict(options["rename"]),
         texts=options["texts"],
         encoding=options["encoding"],

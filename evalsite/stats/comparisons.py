@@ -1,7 +1,7 @@
 """Preferences between systems in a pairwise design; scores and differences in an absolute one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from evalsite.stats.intervals import Bounds, Interval, Method
 from evalsite.stats.means import Contrast, Mean, mean_intervals
 from evalsite.stats.power import FollowUp
-from evalsite.stats.ratings import Floats, Ints, Ratings, count_groups, split_by
+from evalsite.stats.ratings import Floats, Ints, Ratings, count_groups, group, split_by
 
 
 @dataclass
@@ -30,6 +30,7 @@ class Comparison:
     winner: str | None = None
     verdict: str = ""
     follow_up: FollowUp | None = None  # if the study can't tell
+    basis: str = ""  # absolute designs: set if the systems weren't rated on the same items
     # Pairwise designs only.
     win: float | None = None
     tie: float | None = None
@@ -86,39 +87,70 @@ def compare_pairs(ratings: Ratings, rows: Ints, criterion: str, method: Method) 
 
 
 def system_means(ratings: Ratings, rows: Ints) -> dict[int, Mean]:
-    return {
-        system: Mean(own, ratings.value[own], ratings.step)
-        for system, own in split_by(ratings.system_a, rows)
-    }
+    return {system: _mean(ratings, own) for system, own in split_by(ratings.system_a, rows)}
+
+
+def _mean(ratings: Ratings, rows: Ints) -> Mean:
+    """Each criterion weighs the same, however many ratings it has."""
+    return Mean(rows, ratings.value[rows], ratings.step, group(ratings.criterion[rows]))
+
+
+def _like_with_like(ratings: Ratings, a: Mean, b: Mean) -> tuple[Mean, Mean, str] | None:
+    """The two means over what both systems were rated on, and a remark if that isn't everything.
+
+    Otherwise a system that was spared the hard items would look the better one.
+    """
+    criteria = len(ratings.criteria)
+    units = [ratings.item[m.rows] * criteria + ratings.criterion[m.rows] for m in (a, b)]
+    first, second = (
+        np.bincount(u, minlength=len(ratings.item_names) * criteria) > 0 for u in units
+    )
+    if np.array_equal(first, second):
+        return a, b, ""
+    keep = first & second
+    if 2 * keep.sum() >= min(first.sum(), second.sum()):
+        basis = "on the items and criteria that both were rated on"
+    else:
+        basis = "on different items, since they share few or none"
+        in_both = first.reshape(-1, criteria).any(axis=0) & second.reshape(-1, criteria).any(axis=0)
+        keep = np.tile(in_both, len(ratings.item_names))
+    if not keep.any():
+        return None
+    a, b = (
+        m if keep[u].all() else _mean(ratings, m.rows[keep[u]])
+        for m, u in zip((a, b), units, strict=True)
+    )
+    return a, b, basis
 
 
 def score_systems(
     ratings: Ratings, rows: Ints, criterion: str, method: Method
 ) -> tuple[list[Score], list[Comparison]]:
     means = system_means(ratings, rows)
-    pairs = list(combinations(means, 2))
+    pairs = {
+        (a, b): sides
+        for a, b in combinations(means, 2)
+        if (sides := _like_with_like(ratings, means[a], means[b]))
+    }
     contrasts: list[Contrast] = [(mean,) for mean in means.values()]
-    contrasts += [(means[a], means[b]) for a, b in pairs]
+    contrasts += [(first, second) for first, second, _ in pairs.values()]
     intervals = iter(mean_intervals(ratings, contrasts, method))
 
     scale, scores, comparisons = ratings.scale, [], []
+    criteria = len(np.unique(ratings.criterion[rows]))
     for system, mean in means.items():
         interval = next(intervals).within(scale.low, scale.high)
-        scores.append(
-            Score(
-                criterion,
-                ratings.systems[system],
-                len(mean.rows),
-                interval.estimate,
-                interval.ci,
-                interval.note,
-                _distribution(mean.values),
-            )
-        )
-    for a, b in pairs:
-        both = np.concatenate([means[a].rows, means[b].rows])
+        # A total of only some of the criteria wouldn't compare with the others.
+        if len(np.unique(ratings.criterion[mean.rows])) == criteria:
+            name, shares = ratings.systems[system], _distribution(mean.values)
+            figures = interval.estimate, interval.ci, interval.note
+            scores.append(Score(criterion, name, len(mean.rows), *figures, shares))
+    for (a, b), (first, second, basis) in pairs.items():
+        both = np.concatenate([first.rows, second.rows])
         interval = next(intervals).within(-scale.span, scale.span)
-        comparisons.append(_comparison(ratings, criterion, a, b, both, interval))
+        comparisons.append(
+            replace(_comparison(ratings, criterion, a, b, both, interval), basis=basis)
+        )
     return scores, comparisons
 
 

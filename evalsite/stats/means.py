@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
-from evalsite.stats.influence import Influence
+from evalsite.stats.influence import Influence, sum_by
 from evalsite.stats.intervals import ALPHA, Interval, Method, two_way_intervals
 from evalsite.stats.ratings import Floats, Ints, Ratings
 
@@ -18,15 +18,28 @@ class Mean:
     rows: Ints
     values: Floats  # one for each of `rows`
     step: float  # the least by which a value can change
+    strata: Ints | None = None  # numbered from 0; if given, this is the mean of their means
+
+    @cached_property
+    def _strata(self) -> Ints:
+        return np.zeros(len(self.rows), np.int64) if self.strata is None else self.strata
+
+    @cached_property
+    def weights(self) -> Floats:
+        """They average 1."""
+        sizes = np.bincount(self._strata)
+        return np.asarray(len(self.rows) / (len(sizes) * sizes[self._strata]))
 
     @property
     def estimate(self) -> float:
-        return float(self.values.mean())
+        return float(np.mean(self.weights * self.values))
 
     def influence(self, ratings: Ratings) -> Influence:
-        count = len(self.values)
-        contributions = (self.values - self.estimate) / count
-        return Influence.of(ratings, self.rows, self.estimate, contributions, self.step / count)
+        count, strata = len(self.rows), self._strata
+        residuals = self.values - (sum_by(strata, self.values) / np.bincount(strata))[strata]
+        resolution = self.step * float(self.weights.max()) / count
+        contributions = self.weights * residuals / count
+        return Influence.of(ratings, self.rows, self.estimate, contributions, resolution)
 
 
 # One mean, or the first less the second.
@@ -38,7 +51,8 @@ def mean_intervals(
 ) -> list[Interval]:
     if method.resample != "both":
         return [_percentile_interval(ratings, contrast, method) for contrast in contrasts]
-    shared = cache(lambda mean: mean.influence(ratings))  # a mean enters many differences
+    # A system's mean enters many differences.
+    shared = lru_cache(maxsize=128)(lambda mean: mean.influence(ratings))
     influences = (
         shared(contrast[0]) - shared(contrast[1])
         if len(contrast) == 2
@@ -53,10 +67,10 @@ def _percentile_interval(ratings: Ratings, contrast: Contrast, method: Method) -
     signs = np.array([1.0, -1.0][: len(contrast)])
     estimate = float(signs @ [mean.estimate for mean in contrast])
     codes = ratings.item if method.resample == "items" else ratings.judgment
-    size = codes.max() + 1
-    totals = [np.bincount(codes[mean.rows], mean.values, size) for mean in contrast]
-    counts = [np.bincount(codes[mean.rows], minlength=size) for mean in contrast]
-    clusters = np.column_stack([*totals, *counts])[np.any(counts, axis=0)]
+    size = int(codes.max()) + 1
+    totals = [sum_by(codes[mean.rows], mean.weights * mean.values, size) for mean in contrast]
+    counts = [sum_by(codes[mean.rows], mean.weights, size) for mean in contrast]
+    clusters = np.column_stack([*totals, *counts])[np.any(counts, axis=0)].round(9)
 
     # Clusters with the same totals are interchangeable, so it is enough to draw how many of each
     # kind a resample holds.

@@ -49,6 +49,7 @@ class Report:
     excluded_raters: int = 0
     excluded_judgments: int = 0
     notes: list[str] = field(default_factory=list)
+    reading: list[str] = field(default_factory=list)  # how a file was understood
     by_criterion: Findings = field(default_factory=Findings)
     overall: Findings = field(default_factory=Findings)  # the criteria pooled
     diagnostics: Diagnostics = field(default_factory=Diagnostics)
@@ -99,6 +100,8 @@ def analyse(
             findings.ranking += rank_systems(ratings, own, criterion, method, interim)
     for findings in (report.by_criterion, report.overall):
         give_verdicts(findings.comparisons, scale, interim)
+    bases = sorted({entry.basis for entry in report.overall.comparisons} - {""})
+    report.notes += [f"Some systems are compared {basis}." for basis in bases]
     report.diagnostics.first_position = diagnostics.position_preference(ratings, method)
     report.diagnostics.longer_reply = diagnostics.length_preference(ratings, method)
     return report

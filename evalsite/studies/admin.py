@@ -69,7 +69,11 @@ class StudyAdmin(admin.ModelAdmin[Study]):
         return [*status, *frozen, "comparisons", "pool"]
 
     def save_model(self, request: HttpRequest, obj: Study, form: Any, change: bool) -> None:
-        super().save_model(request, obj, form, change)
+        # Only the form's own fields, so that a launch or a close meanwhile isn't undone.
+        edited = [name for name in form.fields if name in StudyForm.Meta.fields]
+        launched = obj.state != Study.State.DRAFT
+        fields = CHANGEABLE_AFTER_LAUNCH if launched else [*edited, "pool"]
+        obj.save(update_fields=fields if change else None)
         try:
             warnings = fill_tasks(obj)
         except InputError as error:

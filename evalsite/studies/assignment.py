@@ -12,7 +12,15 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from evalsite.raters.identity import enrol
-from evalsite.studies.models import Assignment, Judgment, Participation, Slot, Study, pseudonym
+from evalsite.studies.models import (
+    NEVER_LEASED,
+    Assignment,
+    Judgment,
+    Participation,
+    Slot,
+    Study,
+    pseudonym,
+)
 from evalsite.studies.protocol import SCALE_MAX, SCALE_MIN
 
 
@@ -58,7 +66,8 @@ def record_judgment(
         return
     study = participation.study
     # Closing fixes the results, so an answer that comes afterwards is kept as surplus.
-    slot = None if study.state == Study.State.CLOSED else _slot_for(assignment, participation)
+    closed = study.state == Study.State.CLOSED
+    slot = None if closed or participation.excluded else _slot_for(assignment, participation)
     if slot:
         Slot.objects.filter(pk=slot.pk).update(filled=True, holder=participation)
     ratings = {
@@ -69,11 +78,30 @@ def record_judgment(
         study=study,
         assignment=assignment,
         slot=slot,
-        surplus=slot is None,
+        surplus=closed or not (slot or participation.excluded),
         ratings=ratings,
         seconds=round((timezone.now() - assignment.shown_at).total_seconds(), 1),
     )
     Participation.objects.filter(pk=participation.pk).update(tasks_done=F("tasks_done") + 1)
+
+
+@transaction.atomic
+def set_excluded(participation: Participation, excluded: bool) -> None:
+    """While the study is collecting, an excluded rater's slots go to others. Their judgments stay
+    on record; put back, each takes a free slot again or becomes surplus."""
+    _take_turn(participation)
+    Participation.objects.filter(pk=participation.pk).update(excluded=excluded)
+    study = participation.study
+    own = study.judgments.filter(assignment__participation=participation, surplus=False)
+    if excluded and is_collecting(study):
+        own.update(slot=None)
+        held = study.slots.filter(holder=participation)
+        held.update(filled=False, holder=None, leased_until=NEVER_LEASED)
+    elif not excluded and not study.is_imported:
+        for judgment in list(own.filter(slot=None).select_related("assignment")):
+            if slot := _slot_for(judgment.assignment, participation):
+                Slot.objects.filter(pk=slot.pk).update(filled=True, holder=participation)
+            own.filter(pk=judgment.pk).update(slot=slot, surplus=slot is None)
 
 
 def work_may_come_free(participation: Participation) -> bool:
@@ -97,7 +125,8 @@ def is_collecting(study: Study) -> bool:
 
 def _take_turn(participation: Participation) -> None:
     locked = Participation.objects.select_for_update(no_key=True).filter(pk=participation.pk)
-    participation.tasks_done = locked.values_list("tasks_done", flat=True).get()
+    state = locked.values_list("tasks_done", "excluded").get()
+    participation.tasks_done, participation.excluded = state
 
 
 def _on_unseen_tasks(participation: Participation) -> QuerySet[Slot]:

@@ -96,6 +96,8 @@ class StudyForm(forms.ModelForm[Study]):
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
+        for name in data.keys() & {"instructions", "consent"}:
+            data[name] = data[name].replace("\r\n", "\n")  # as browsers send it
         if "corpus" in data and "pairs" in data:
             try:
                 data["pairs"] = _checked_pairs(data["corpus"], data["pairs"])

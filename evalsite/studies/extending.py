@@ -14,6 +14,7 @@ from evalsite.studies.filling import (
     fill_tasks,
     lock_study,
     provenance_now,
+    response_warnings,
     unused_items,
 )
 from evalsite.studies.launch import add_slots
@@ -32,11 +33,10 @@ def extend_study(study: Study, items: int) -> tuple[Study, list[str]]:
         raise InputError(f'"{study}" is a draft: change its "items" instead.')
     if not is_collecting(study):
         return _follow_up(study, items)
-    _resize(study, items)
-    return study, []
+    return study, _resize(study, items)
 
 
-def _resize(study: Study, extra: int) -> None:
+def _resize(study: Study, extra: int) -> list[str]:
     if provenance_now(study) != study.provenance:
         raise InputError(
             f'A system of "{study}" has been retrained since launch. Make a new study.'
@@ -53,8 +53,9 @@ def _resize(study: Study, extra: int) -> None:
         f"The study was resized from {before:,} to {study.items:,} items, after "
         f"{study.judgments.count():,} judgments."
     )
-    add_tasks(study, items)
+    tasks = add_tasks(study, items)
     add_slots(study)
+    return response_warnings(tasks)
 
 
 def _follow_up(study: Study, items: int) -> tuple[Study, list[str]]:
@@ -66,11 +67,14 @@ def _follow_up(study: Study, items: int) -> tuple[Study, list[str]]:
     slugs = (f"{first.slug[:80]}-follow-up-{number}" for number in count(1))
     slug = next(slug for slug in slugs if not Study.objects.filter(slug=slug).exists())
     settings = {name: getattr(study, name) for name in StudyForm.Meta.fields}
-    settings |= {"slug": slug, "corpus": str(study.corpus), "items": items, "completion_code": ""}
+    settings |= {"slug": slug, "corpus": str(study.corpus), "items": items}
+    settings |= {"pool": study.pool.name, "completion_code": ""}
 
     draft, _ = define_study(settings, "follow-up")
     draft.follows = study
     draft.disclosures = [f'This study follows "{study}", and is judged on its own, new items.']
     draft.save()
     notice = f'"{study}" has its verdict, so the items went into a new draft, "{draft}".'
+    if study.completion_code:
+        notice += " Give it a completion code of its own."
     return draft, [notice, *fill_tasks(draft)]

@@ -126,6 +126,11 @@ def _warnings(study: Study, tasks: list[Task]) -> list[str]:
             f"The study has {items:,} items, not {study.items:,}: no others have a response from "
             "every system."
         )
+    return warnings + response_warnings(tasks)
+
+
+def response_warnings(tasks: list[Task]) -> list[str]:
+    warnings = []
     if empty := sum(not (task.response_a and task.response_b) for task in tasks):
         warnings.append(f"Tasks with an empty response: {empty:,}. They are still rated.")
     if identical := sum(task.response_a == task.response_b for task in tasks):

@@ -34,9 +34,9 @@ def launch_study(study: Study) -> list[str]:
         if not study.task_count:
             raise InputError(f'"{study}" has no tasks. {why_no_tasks(study)}')
         add_slots(study)
-        study.launched_at = timezone.now()
+        study.launched_at, study.items_at_launch = timezone.now(), study.items
     study.state = Study.State.OPEN
-    study.save(update_fields=["state", "launched_at"])
+    study.save(update_fields=["state", "launched_at", "items_at_launch"])
     return warnings
 
 

@@ -77,6 +77,7 @@ class Study(models.Model):
     disclosures = models.JSONField(default=list, blank=True)
     join_token = models.CharField(max_length=32, unique=True, default=new_token)
     task_count = models.PositiveIntegerField("tasks", default=0)
+    items_at_launch = models.PositiveIntegerField(default=0)
     normalised = models.BooleanField(default=False)
     provenance = models.JSONField(default=dict, blank=True)  # each system's record, by name
     created_at = models.DateTimeField(auto_now_add=True)

@@ -32,6 +32,8 @@ def define_study(
     if existing and existing.is_imported:
         raise InputError(f'{source}: "{existing}" holds imported ratings. Use a new slug.')
     launched = existing is not None and existing.state != Study.State.DRAFT
+    if existing and launched and definition.get("items") == existing.items_at_launch:
+        definition["items"] = existing.items  # it may have been extended since
     form = StudyForm(_form_data(definition, existing if launched else None), instance=existing)
     if not form.is_valid():
         problems = (f"{_key(field)}: {errors[0]}" for field, errors in form.errors.items())

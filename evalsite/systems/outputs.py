@@ -129,11 +129,18 @@ def _check_context(item: Item, outputs: Outputs) -> None:
     place = outputs.places[item.key]
     given = parse_context(outputs.contexts[item.key], place)
     known = parse_context(format_context(item.history()), place)
-    if not given or given[-1].text.split() != known[-1].text.split():
-        raise InputError(
-            f'{place}: "{item.corpus}" has an item "{item.key}" with another context. '
-            "Rename the item, or import into a new corpus."
-        )
+    # Either may be only the end of the conversation.
+    latest = zip(reversed(given), reversed(known), strict=False)
+    document = outputs.documents.get(item.key, "").split()
+    for column, differs in (
+        ("context", not given or any(a.text.split() != b.text.split() for a, b in latest)),
+        ("document", document and document != item.prompt().document.split()),
+    ):
+        if differs:
+            raise InputError(
+                f'{place}: "{item.corpus}" has an item "{item.key}" with another {column}. '
+                "Rename the item, or import into a new corpus."
+            )
 
 
 def response_rows(systems: Sequence[System]) -> Iterator[tuple[str, str, str]]:

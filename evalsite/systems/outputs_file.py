@@ -30,6 +30,8 @@ def read_outputs(path: Path, encoding: str | None = None) -> Outputs:
     for row in table.rows:
         item, system = _name(row, "item"), _name(row, "system")
         system = spellings.setdefault(system.casefold(), system)
+        if "response" not in row.cells:
+            raise InputError(f'{row.place}: has no "response", not even an empty one.')
         if len(row["response"]) > MAX_RESPONSE_LENGTH:
             raise InputError(
                 f"{row.place}: the response is over {MAX_RESPONSE_LENGTH:,} characters long."

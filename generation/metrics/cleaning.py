@@ -14,7 +14,7 @@ _IRREGULAR = {"won't": "will n't", "can't": "can n't"}
 
 def clean(text: str) -> str:
     # The text is in lower case by then, so URL can only be our mark.
-    text = _MARKDOWN_LINK.sub(r"\1", _URL.sub("URL", text.lower().replace("\u2019", "'")))
+    text = _MARKDOWN_LINK.sub(r"\1", _URL.sub("URL", text.lower()))
     text = _OTHER_CHARACTERS.sub(" ", text).replace("URL", " __url__ ")
     tokens = (_IRREGULAR.get(token, token) for token in _TOKENIZER.tokenize(text))
     return " ".join(_CLITIC.sub(r" \1", " ".join(tokens)).split())

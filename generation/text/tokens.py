@@ -16,7 +16,10 @@ _TOKEN = re.compile(
 _PLAIN_PUNCTUATION = str.maketrans(
     {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2026": "..."}
 )
-_SPLIT_CLITIC = re.compile(r"(?<=\w) (?=(?:n't|'(?:s|m|d|re|ve|ll))(?![\w']))")
+_SPLIT_CLITIC = re.compile(r"(?<=\w) (?=(?:n't|'(?:s|t|m|d|re|ve|ll))(?![\w']))")
+# What other tokenisers leave behind: "don ' t", "$ 5", "5 %".
+_SPACED_APOSTROPHE = re.compile(r"(?<=\w) ?['\u2019] (?=(?:s|t|m|d|re|ve|ll)\b)", re.IGNORECASE)
+_TOKENISER_SPACES = re.compile(r"(?<=[$£€]) (?=\d)|(?<=\d) (?=%)")
 SENTENCE_ENDS = frozenset(".?!")
 _JOINS_LEFT = frozenset([*".,!?;:)", "..."])
 _QUOTES = "\"'"
@@ -59,4 +62,6 @@ def detokenize(tokens: Sequence[str]) -> str:
 
 def normalise(text: str, placeholders: bool = False) -> str:
     """Any reply as our models would have written it, so that style gives no author away."""
-    return detokenize(tokenize(text, placeholders))
+    return detokenize(
+        tokenize(_TOKENISER_SPACES.sub("", _SPACED_APOSTROPHE.sub("'", text)), placeholders)
+    )

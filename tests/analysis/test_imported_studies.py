@@ -21,7 +21,10 @@ split,bo,x,y,1,3,Tea?,Yes,No
 
 
 def figures(*arguments):
-    return command_json("analyze", *arguments, "--replicates=500") | {"notes": None}
+    return command_json("analyze", *arguments, "--replicates=500") | {
+        "notes": None,
+        "reading": None,
+    }
 
 
 @pytest.mark.parametrize(
@@ -53,6 +56,8 @@ def test_repeats_blanks_and_unnamed_raters_survive_import(tmp_path, text):
     (tmp_path / "r.csv").write_text(text)
     command("import_ratings", "copy", tmp_path / "r.csv", "--scale=1-5")
     assert figures("copy") == figures(tmp_path / "r.csv", "--scale=1-5")
+    (tmp_path / "export.csv").write_text(command("export_study", "copy"))
+    assert figures(tmp_path / "export.csv") == figures("copy")
     with pytest.raises(CommandError, match='already called "copy"'):
         command("import_ratings", "copy", tmp_path / "r.csv", "--scale=1-5")
 

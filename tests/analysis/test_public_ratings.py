@@ -55,7 +55,7 @@ def test_definitions_ordinal_alpha(analyze):
 
 def test_native_mt_bench_equals_its_tidy_form(analyze):
     native = analyze("mt_bench/human.jsonl")
-    assert native == analyze("mt_bench/tidy.csv", "--scale=1-3")
+    assert native == analyze("mt_bench/tidy.csv", "--scale=1-3") | {"reading": []}
     assert (native["ratings"], native["raters"]) == (3355, 65)
     assert native["overall"]["ranking"][0]["system"] == "gpt-4"
 

@@ -30,7 +30,7 @@ def analyze(tmp_path):
 
 
 def figures(report):
-    return {key: value for key, value in report.items() if key != "notes"}
+    return {key: value for key, value in report.items() if key not in ("notes", "reading")}
 
 
 @pytest.mark.parametrize(
@@ -62,9 +62,18 @@ def figures(report):
             ],
         ),
         (LONG.replace("bo,Grammar,x,4", "bo,GRAMMAR,X,4 - Good"), []),
+        (LONG.replace("1,bo,Content,y,3", "1,BO,Content,y,3.0E+00"), []),
         ("Round one\n\n" + LONG.replace(",", "\t") + "\n\t\t\n", []),
     ],
-    ids=["by criterion", "by system", "by rater", "named", "case and labels", "title and tabs"],
+    ids=[
+        "by criterion",
+        "by system",
+        "by rater",
+        "named",
+        "case and labels",
+        "more spellings",
+        "title and tabs",
+    ],
 )
 def test_every_layout_gives_the_long_tables_figures(analyze, text, options):
     assert figures(analyze(text, *options)) == figures(analyze(LONG))
@@ -136,6 +145,15 @@ def test_raters_are_pseudonymous_unless_asked_and_can_be_excluded(analyze):
         (PAIRS + "1,r,x,y,3\n2,,x,y,3", ["--scale=1-5"], 'line 3: the "rater" is missing'),
         (PAIRS + "1,r,x,y,3", ["--scale=5"], "as in 1-5"),
         (LONG + "2,bo,Content,y,44", [], "line 10: the rating 44 looks off the scale"),
+        (LONG + "2,bo,Content,y,-1", [], "line 10: the rating -1 looks off the scale"),
+        (LONG + "2,bo,Content,y,99\n3,bo,Content,y,99", [], "the rating 99 looks off the scale"),
+        ("item,model_1,model_2,winner\n1,x,y,1\n2,x,y,2", ["--scale=1-2"], "Add --higher"),
+        (PAIRS + "1,r,x,y,1 - A is better", ["--scale=1-5"], "Add --higher"),
+        ("item,model_a,model_b,winner\n1,x,y,A\n2,x,y,none", [], '"none" is not a rating'),
+        ("item,model_a,model_b,winner\n1,B,A,A", [], "could be a system or a side"),
+        ("item,rater,model_a,model_b,score_a,score_b\n1,r,x,y,3,5", [], "score each system"),
+        ("item,rater,model_a,model_b,model_c\n1,r,3,4,5", [], "add --wide systems"),
+        ("item,asked,rater,system,rating\n1,p,r,x,3\n1,q,r,x,4", [], "If one of asked tells them"),
         (LONG, ["--column=rater=Who"], 'has no column "Who"'),
         (LONG, ["--rename=z=x"], 'no system "z"'),
         (LONG, ["--exclude=cy"], 'no rater "cy"'),
@@ -154,3 +172,32 @@ def test_what_cannot_be_read_safely_is_refused_with_its_cause(analyze, text, opt
 def test_a_missing_file_is_named():
     with pytest.raises(CommandError, match=r"nowhere\.csv: No such file"):
         command("analyze", "nowhere.csv")
+
+
+def test_winners_named_in_wide_columns_all_count_even_a_system_called_none(analyze):
+    report = analyze("item,rater,model_a,model_b,Fit,Wit\n1,r,none,x,none,tie\n2,r,x,none,none,x")
+    assert [(c["criterion"], c["win"]) for c in report["comparisons"]] == [("Fit", 1), ("Wit", 0)]
+
+
+def test_higher_b_turns_the_numbers_round(analyze):
+    text = "item,model_1,model_2,winner\n1,x,y,1\n2,x,y,1"
+    assert analyze(text, "--scale=1-2", "--higher=b")["comparisons"][0]["win"] == 1
+
+
+def test_two_questions_about_a_pair_on_mturk_are_criteria(analyze):
+    header = "HITId,WorkerId,AssignmentStatus,Input.model1,Input.model2,Answer.q1,Answer.q2\n"
+    report = analyze(header + "h,w,Approved,x,y,5,4", "--scale=1-5")
+    assert [(c["criterion"], c["difference"]) for c in report["comparisons"]] == [
+        ("q1", 2),
+        ("q2", 1),
+    ]
+
+
+def test_turns_of_a_dialogue_are_items_and_unread_columns_are_listed(analyze):
+    report = analyze("dialogue_id,turn,rater,system,rating,Mood\n1,1,r,x,3,ok\n1,2,r,x,4,ok")
+    assert (report["items"], report["reading"]) == (2, ["Columns not read: Mood."])
+
+
+def test_one_excluded_row_does_not_exclude_its_rater(analyze):
+    report = analyze("item,rater,system,rating,status\n1,r,x,3,\n2,r,x,4,\n3,r,x,5,excluded")
+    assert (report["ratings"], report["excluded_raters"]) == (2, 0)

@@ -92,7 +92,9 @@ def test_the_methods_and_raw_judgments_are_enough_to_reproduce_it(folder):
     for fact in ("144 ratings", "4 raters", "6 items", "1 to 5", "seed 7", "No rater", __version__):
         assert fact in methods
     results = json.loads((folder / "results.json").read_text())
-    assert command_json("analyze", folder / "judgments.jsonl", "--seed=7") == results
+    assert command_json("analyze", folder / "judgments.jsonl", "--seed=7") == results | {
+        "reading": []
+    }
 
 
 def test_a_report_is_never_written_over(folder):

@@ -25,7 +25,7 @@ def read(tmp_path, content, name="corpus.jsonl"):
     return list(read_corpus(path))
 
 
-words = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\x00"), max_size=12)
+words = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\x00\r"), max_size=12)
 trimmed = words.map(str.strip)
 
 

@@ -115,7 +115,7 @@ def test_a_damaged_corpus_names_its_fault(tmp_path, files, message):
 
 @pytest.mark.parametrize(
     ("name", "count"),
-    [("dstc7_sample", 180), ("ubuntu_dialogue_sample", 50), ("opensubtitles_pairs", 11_000)],
+    [("dstc7_sample", 60), ("ubuntu_dialogue_sample", 50), ("opensubtitles_pairs", 11_000)],
 )
 def test_every_record_of_a_real_sample_is_kept_or_counted(reference_data, name, count):
     reading = Reading()

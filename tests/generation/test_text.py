@@ -18,6 +18,7 @@ from generation.text.tokens import normalise, tokenize
         ('He said "no" (twice)\u2026', 'he said "no" (twice)...'),
         ("Rated 7.7/10 by 1,000 people :)", "rated 7.7/10 by 1,000 people :)"),
         ("Seen 'The Post' ?", "seen 'the post'?"),
+        ("I don ' t, I can 't pay $ 5", "i don't, i can't pay $5"),
         ("a kids' film", "a kids' film"),
         ("<b>Bold</b>\n move", "<b>bold</b> move"),
         ("你好。", "你好。"),

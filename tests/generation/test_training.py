@@ -11,11 +11,13 @@ from generation.catalog import ARCHITECTURES
 from generation.checkpoint import FILE_NAME, load_checkpoint
 from generation.config import configure
 from generation.corpora import jsonl, sample
+from generation.corpora.formats import read_corpus
 from generation.corpora.records import Dialogue, Prompt, Turn
 from generation.corpora.splits import prepare
 from generation.decoding import best_model, respond
 from generation.errors import InputError
 from generation.provenance import describe_run
+from generation.runs import open_run
 from generation.training import train
 from generation.weighting import closeness_scores
 
@@ -127,7 +129,6 @@ def test_an_unknown_word_maps_to_a_sensible_neighbour_when_decoding(tmp_path):
     train(spooled(sample.generate(400)), configure("lstm", "tiny", max_steps=1), tmp_path, CPU)
     encoder = load_checkpoint(tmp_path).encoder()
     assert encoder.words("Musuem, festivle") == ["museum", ",", "festival"]
-    assert encoder.words("festivalgoers") == ["festival"]  # too far for the speller
     misspelt, right = (encoder.prompt(Prompt("p", (f"the {w}?",))) for w in ("musuem", "museum"))
     assert misspelt.history.tolist() == right.history.tolist()
 
@@ -179,3 +180,12 @@ def test_a_run_moves_between_gpu_and_cpu(tmp_path, system):
     assert run.validations[-1]["perplexity"] < run.validations[0]["perplexity"]
     assert all(replies(run, device=gpu).values())
     assert all(replies(load_checkpoint(tmp_path)).values())
+
+
+def test_a_word_too_far_for_the_speller_takes_its_fasttext_neighbour(reference_data, tmp_path):
+    dialogues = list(read_corpus(reference_data / "corpora/ubuntu_irc.jsonl"))[::3]
+    encoder = open_run(spooled(dialogues), configure("lstm"), tmp_path).encoder()
+    kernel, desktop = encoder.words("2.6.8.99 gnome-thingamajig")
+    assert kernel in encoder.vocabulary
+    assert kernel.startswith("2.6.")
+    assert "gnome" in desktop

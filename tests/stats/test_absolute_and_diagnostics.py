@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.simulation import SCALE, Crowd, simulate
+from evalsite.analysis.layout import result_tables
 from evalsite.stats.intervals import Method
 from evalsite.stats.pilot import estimate_spread
 from evalsite.stats.ratings import Rating, Scale, tabulate
@@ -98,3 +99,26 @@ def test_a_pilot_recovers_the_spread_of_its_ratings():
     rows = [Rating(str(i), str(r), "c", "x", "y", v) for (i, r), v in np.ndenumerate(values)]
     spread = estimate_spread(tabulate(rows, "pairwise", Scale(-9, 9)))
     assert (spread.item, spread.judgment, spread.rater) == pytest.approx((0.7, 0.5, 0.3), abs=0.05)
+
+
+def test_a_system_is_not_marked_down_for_items_that_the_other_was_spared():
+    shared = [
+        Rating(str(i), r, "c", s, "", 4 + i % 2) for i in range(8) for r in "pq" for s in "xy"
+    ]
+    hard = [Rating(f"hard{i}", r, "c", "x", "", 1) for i in range(8) for r in "pq"]
+    report = report_on(shared + hard, "absolute")
+    (entry,) = report.overall.comparisons
+    assert (entry.difference, entry.items, entry.winner) == (0, 8, None)
+    assert [score.mean for score in report.overall.scores] == [2.75, 4.5]
+    assert "that both were rated on" in report.notes[0]
+
+
+def test_the_total_weighs_criteria_equally_and_needs_them_all():
+    rows = [Rating(str(i), "r", "Grammar", s, "", 5) for i in range(9) for s in "xy"]
+    rows.append(Rating("0", "r", "Content", "x", "", 1))
+    report = report_on(rows, "absolute")
+    assert [(score.system, score.mean) for score in report.overall.scores] == [
+        ("x", pytest.approx(3))
+    ]
+    assert report.overall.comparisons[0].difference == 0
+    assert result_tables(report)[0].rows[1][-1].text == "n/a"

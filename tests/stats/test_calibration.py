@@ -31,7 +31,7 @@ def test_intervals_for_agreement_and_strength_cover():
     result = calibration.other_intervals(calibration.CROWDS[3], STUDIES, QUICK)
     for name in ("fleiss_kappa", "alpha_ordinal", "strength"):
         assert result[name]["misses"] <= MOST_FALSE_POSITIVES
-        assert result[name]["width"] < 2
+        assert result[name]["width"] < 1.3
 
 
 @pytest.mark.parametrize("plan", calibration.PLANS, ids=lambda plan: plan[0])

@@ -5,7 +5,13 @@ from django.db import transaction
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalsite.studies.assignment import admit, current_assignment, is_full, record_judgment
+from evalsite.studies.assignment import (
+    admit,
+    current_assignment,
+    is_full,
+    record_judgment,
+    set_excluded,
+)
 from evalsite.studies.launch import close_study
 from evalsite.studies.models import Judgment
 from tests.support.studies import expire_leases, launched_study
@@ -115,3 +121,21 @@ def test_an_answer_after_closing_is_kept_but_changes_no_result():
     record_judgment(rater, assignment, ANSWER)
     assert Judgment.objects.get().slot is None
     assert current_assignment(rater) is None
+
+
+def test_an_excluded_raters_slots_reopen_and_putting_them_back_never_overfills():
+    study = launched_study(items=3, judgments_per_task=1, tasks_per_rater=2)
+    suspect = join(study, "suspect")
+    record_judgment(suspect, current_assignment(suspect), ANSWER)
+    in_hand = current_assignment(suspect)
+    set_excluded(suspect, True)
+    record_judgment(suspect, in_hand, ANSWER)
+    assert current_assignment(suspect) is None
+    assert (study.slots.filter(filled=True).count(), study.judgments.count()) == (0, 2)
+
+    assert len(work_through(join(study, "honest"))) == 2
+    set_excluded(suspect, False)
+    assert study.judgments.filter(surplus=True).count() == 2
+    assert (
+        study.judgments.exclude(slot=None).count() == study.slots.filter(filled=True).count() == 2
+    )

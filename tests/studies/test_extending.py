@@ -2,8 +2,9 @@ import pytest
 from django.core.management import CommandError
 
 from evalsite.studies.models import Study
+from evalsite.studies.study_file import define_study
 from tests.support.raters import ClientRater, is_task, prefers_good
-from tests.support.studies import add_outputs, command, command_json, launched_study
+from tests.support.studies import add_outputs, command, command_json, definition, launched_study
 
 pytestmark = pytest.mark.django_db
 
@@ -21,6 +22,7 @@ def test_a_collecting_study_grows_and_its_report_says_so():
     assert command_json("extend_study", "trial", "--items=2")["tasks"] == 5
     assert "Task 4 of 5" in rater.load()
     assert study.slots.count() == 20
+    assert define_study(definition(items=3, tasks_per_rater=9), "the same file")[0].items == 5
     assert "resized from 3 to 5 items, after 3 judgments" in command("analyze", "trial")
 
 
@@ -36,7 +38,8 @@ def test_after_a_verdict_more_items_make_a_follow_up_judged_on_its_own():
 
     follow_up = Study.objects.get(slug=slug)
     assert (follow_up.title, len(item_keys(follow_up) | item_keys(study))) == ("Which?", 6)
-    ClientRater(follow_up, "r").finish()
+    assert follow_up.pool == study.pool
+    ClientRater(follow_up, "s").finish()
     assert command_json("analyze", slug)["judgments"] == 3
     assert command_json("analyze", "trial") == before
 

@@ -105,6 +105,13 @@ def test_a_response_is_overwritten_only_on_request(file):
         ("ready", "item,system,response\n1,,a", 'line 2: the "system" is missing'),
         ("ready", "item,system,response,context\n1,new,a,Other talk", "with another context"),
         ("ready", "item,system,response,context\n3,new,a,", 'item "3" has no context'),
+        ("ready", 'item,system,response,context\n1,new,a,"Yo\nSeen Jaws?"', "another context"),
+        (
+            "ready",
+            "item,system,response,context,document\n1,n,a,Seen Jaws?,Soup",
+            "another document",
+        ),
+        ("ready", "item,system,response\n1,new", 'has no "response"'),
         ("other", "item,system,response\n1,new,a", 'add a "context" column'),
         ("no way", "item,system,response,context\n1,new,a,Hi", "can't name a corpus"),
     ],

@@ -64,7 +64,7 @@ def _pairwise_charts(report: Report) -> list[Chart]:
 def _absolute_charts(report: Report) -> list[Chart]:
     best_first = sorted(report.overall.scores, key=lambda score: -score.mean)
     scores = layout.pooled_first(report, best_first, report.by_criterion.scores)
-    if len(report.criteria) == 1:
+    if len(report.criteria) == 1 or not best_first:
         scores = layout.shown_scores(report)
     points = [(score.criterion, score.system, score.mean, score.ci) for score in scores]
     draw = partial(interval_panels, points, f"Mean rating ({report.scale})")

@@ -10,6 +10,7 @@ from generation.errors import InputError
 HEADINGS = {
     "item": "item itemid instanceid instance questionid exampleid sampleid dialogueid "
     "conversationid promptid",
+    "turn": "turn turnid turnindex turnnumber",
     "rater": "rater raterid judge judgeid annotator annotatorid worker workerid participant "
     "participantid prolificpid evaluator coder",
     "criterion": "criterion criteria aspect dimension",

@@ -14,7 +14,7 @@ def is_batch_file(columns: Collection[str]) -> bool:
     return {"hitid", "workerid", "assignmentstatus"}.issubset(columns)
 
 
-def unfold(table: Table) -> tuple[Table, list[str]]:
+def unfold(table: Table, pairwise: bool) -> tuple[Table, list[str]]:
     """The plain table, and which of its columns the workers filled in.
 
     A row holds several responses when an input and an answer are numbered alike, as
@@ -25,7 +25,12 @@ def unfold(table: Table) -> tuple[Table, list[str]]:
     for match in fields:
         numbers[match[1], match[2]].add(match[3])
     inputs = [found for (kind, _), found in numbers.items() if kind == "input"]
-    answered = (found for (kind, _), found in numbers.items() if kind == "answer")
+    answered = (
+        found
+        for (kind, stem), found in numbers.items()
+        # Beside model1 and model2, q1 and q2 are two questions about the pair.
+        if kind == "answer" and not pairwise and not (len(found) == 2 and stem in ("q", "question"))
+    )
     positions = max((f for f in answered if len(f) > 1 and f in inputs), key=len, default={""})
 
     headings = {"workerid": "WorkerId", "hitid": "HITId", "status": "status", "seconds": "seconds"}

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ MAX_SYSTEMS = 100
 MAX_CRITERIA = 50
 SOLE_CRITERION = "Rating"
 
+_CHOICE_COLUMNS = ("winner", "choice", "preference")
 _LEFT_OUT = ("rejected", "surplus", "check")
 
 
@@ -35,6 +37,7 @@ class Reading:
     columns: dict[str, str] = field(default_factory=dict)  # role -> heading
     ratings: Sequence[str] = ()
     wide: str | None = None
+    higher: str | None = None  # "a" or "b": the system that a higher number favours
     renames: dict[str, str] = field(default_factory=dict)
     texts: Sequence[Path] = ()
     encoding: str | None = None
@@ -45,24 +48,36 @@ def read_ratings(path: Path, reading: Reading) -> Dataset:
     reader = _Reader(path, shape)
     for row in shape.table.rows:
         reader.add(row)
+    excluded = reader.settle_exclusions()
     notes = [f"Left out: {count:,} {reason}." for reason, count in sorted(reader.left_out.items())]
     if not reader.rows:
         raise InputError(" ".join([f"{path}: has no ratings.", *notes]))
     for extra in reading.texts:
         reader.texts.add_file(extra, reading.columns, reading.encoding)
 
+    direction = reader.direction(reading.higher)
     scale, scale_notes = reader.scale(reading.scale)
-    pseudonyms = _pseudonyms({row.rater for row in reader.rows})
+    if reading.higher == "b":
+        reader.rows = [
+            row._replace(value=scale.low + scale.high - row.value) for row in reader.rows
+        ]
+    spelling = _spellings(row.rater for row in reader.rows)
+    if "" in spelling and len(spelling) > 1:
+        raise InputError(f'{reader.first_unnamed}: the "rater" is missing.')
+    names = _pseudonyms(set(spelling.values()))
+    pseudonyms = {rater: names[usual] for rater, usual in spelling.items()}
+    rows = _finished_rows(path, reader, pseudonyms, reading.renames)
     return Dataset(
         name=path.name,
         design="pairwise" if shape.is_pairwise else "absolute",
         scale=scale,
-        rows=_finished_rows(path, reader, pseudonyms, reading.renames),
-        rater_ids={name: real for real, name in pseudonyms.items()},
-        excluded={pseudonyms[rater] for rater in reader.excluded & pseudonyms.keys()},
+        rows=rows,
+        rater_ids={name: real for real, name in names.items()},
+        excluded={pseudonyms[rater] for rater in excluded & pseudonyms.keys()},
         contexts=reader.texts.contexts,
         documents=reader.texts.documents,
-        notes=shape.notes + scale_notes + notes,
+        notes=scale_notes + notes + _repeats(path, rows, shape, bool(reading.columns)),
+        reading=shape.remarks + direction,
         interim=reader.interim,
     )
 
@@ -73,7 +88,9 @@ class _Reader:
         self.rows: list[Rating] = []
         self.texts = Texts()
         self.left_out: Counter[str] = Counter()
-        self.excluded: set[str] = set()
+        self.marked_excluded: set[int] = set()  # indexes of rows
+        self.first_unnamed = ""
+        self.direction_in_doubt = False
         self.interim = False
         self.scales: dict[Scale | None, str] = {}  # that rows state or imply -> the first place
         self.places: dict[float, str] = {}  # each value -> the first place
@@ -90,12 +107,35 @@ class _Reader:
                 cells[shape.headings_name] = shape.table.columns[column]
             if status in _LEFT_OUT:
                 self.left_out[f'ratings with the status "{status}"'] += 1
-            elif values.is_missing(row[column]):
+            elif values.is_missing(row[column]) and not _names_a_side(row[column], cells):
                 self.left_out["blank ratings"] += 1
             else:
-                self._add_rating(cells, row[column], stated, row.place)
-        if status == "excluded":
-            self.excluded.add(cells.get("rater", ""))
+                self._add_rating(cells, column, row[column], stated, row.place)
+
+    def settle_exclusions(self) -> set[str]:
+        """A rater is excluded if all their rows say so. Otherwise just those rows are left out."""
+        marked = self.marked_excluded
+        raters = {self.rows[index].rater for index in marked} - {""}
+        raters -= {
+            row.rater for index, row in enumerate(self.rows) if marked and index not in marked
+        }
+        if single := {index for index in marked if self.rows[index].rater not in raters}:
+            self.left_out['ratings with the status "excluded"'] = len(single)
+            self.rows = [row for index, row in enumerate(self.rows) if index not in single]
+        return raters
+
+    def direction(self, higher: str | None) -> list[str]:
+        if not self.shape.is_pairwise or None not in self.scales:
+            if higher:
+                raise InputError(f"{self.path}: --higher is for pairwise ratings given as numbers.")
+            return []
+        if self.direction_in_doubt and not higher:
+            raise InputError(
+                f"{self.path}: its numbers could favour either system. Add --higher a or --higher "
+                "b, with --scale. If they are codes (1 = first, 2 = second, 0 = tie), replace them "
+                "with A, B and tie."
+            )
+        return [f"A higher rating was taken to favour system_{higher or 'a'}."]
 
     def _stated_scale(self, cells: dict[str, str], place: str) -> Scale | None:
         if "scale_max" not in cells:
@@ -107,10 +147,14 @@ class _Reader:
         return None if low is None or high is None or low >= high else Scale(low, high)
 
     def _add_rating(
-        self, cells: dict[str, str], text: str, scale: Scale | None, place: str
+        self, cells: dict[str, str], column: str, text: str, scale: Scale | None, place: str
     ) -> None:
         item = _name(cells, "item", place) if "item" in cells else _item_for(cells, place)
-        rater = _name(cells, "rater", place, MAX_ID_LENGTH) if "rater" in cells else ""
+        if cells.get("turn"):
+            item = _name({"item": f"{item}:{cells['turn']}"}, "item", place)
+        rater = _name(cells, "rater", place, MAX_ID_LENGTH) if cells.get("rater") else ""
+        if not rater:
+            self.first_unnamed = self.first_unnamed or place
         criterion = _name(cells, "criterion", place) if "criterion" in cells else SOLE_CRITERION
         if self.shape.is_pairwise:
             a, b = _name(cells, "system_a", place), _name(cells, "system_b", place)
@@ -121,12 +165,20 @@ class _Reader:
             return
 
         value = values.parse_number(text)
-        # A system may be called "13b": in a column of winners that is a name, not a number.
-        if value is None or (b and text in (a, b) and self.shape.roles.get("rating") == "winner"):
+        # A system may be called "13": in a column of winners that is a name, not a number.
+        if value is None or (b and text in (a, b) and column == "winner"):
+            if (a.lower(), b.lower(), text.lower() in ("a", "b")) == ("b", "a", True):
+                raise InputError(
+                    f'{place}: "{text}" could be a system or a side. Rename the systems.'
+                )
             word = values.parse_word(text, a, b)
             if word is None:
                 raise InputError(f'{place}: "{text[:60]}" is not a rating.')
             value, scale = word
+        elif b and (column in _CHOICE_COLUMNS or "better" in text.lower()):
+            self.direction_in_doubt = True
+        if cells.get("status", "").lower() == "excluded":
+            self.marked_excluded.add(len(self.rows))
         self.scales.setdefault(scale, place)
         self.places.setdefault(value, place)
         self.texts.add(item, a, b, cells)
@@ -155,7 +207,8 @@ class _Reader:
         if self.shape.is_pairwise:
             raise InputError(
                 f"{self.path}: add --scale, as in --scale 1-5, since a pairwise rating means "
-                f"nothing without its midpoint. The ratings run from {scale}."
+                f"nothing without its midpoint. The ratings run from {scale}. Higher is taken to "
+                "favour system_a, unless you add --higher b."
             )
         if not scale.span:
             raise InputError(f"{self.path}: every rating is {scale.low:g}, so add --scale.")
@@ -174,7 +227,24 @@ def _name(cells: dict[str, str], role: str, place: str, limit: int = MAX_NAME_LE
         raise InputError(f'{place}: the "{role}" is missing.')
     if len(name) > limit:
         raise InputError(f"{place}: the {role} is over {limit} characters long.")
-    return intern(name)
+    return intern(name if name.isascii() else unicodedata.normalize("NFC", name))
+
+
+def _names_a_side(text: str, cells: dict[str, str]) -> bool:
+    return bool(text) and text in (cells.get("system_a"), cells.get("system_b"))
+
+
+def _repeats(path: Path, rows: list[Rating], shape: Shape, columns_named: bool) -> list[str]:
+    """Many repeats beside an unread column suggest that it is what tells them apart."""
+    repeats = len(rows) - len({hash(row[:5]) for row in rows}) if rows[0].rater else 0
+    if 3 * repeats >= len(rows) and shape.unused and not columns_named:
+        raise InputError(
+            f"{path}: {repeats:,} ratings repeat a rater, item, system and criterion. If one of "
+            f"{', '.join(shape.unused)[:300]} tells them apart, name it, as in --column "
+            "criterion=HEADING or --column turn=HEADING. If not, add --column item=HEADING."
+        )
+    note = f"Ratings that repeat a rater on a task and criterion, all counted: {repeats:,}."
+    return [note] if repeats else []
 
 
 def _item_for(cells: dict[str, str], place: str) -> str:

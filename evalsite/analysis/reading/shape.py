@@ -1,6 +1,6 @@
 """Work out how a table is laid out: which columns hold ratings, and what each one rates."""
 
-from collections import Counter
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -17,7 +17,11 @@ WIDE = {"criteria": "criterion", "systems": "system", "raters": "rater"}
 _ROWS_TO_SAMPLE = 2000
 _WANTED = "an item column and a system, rater or rating column (name yours with --column)"
 # Numbers that exports carry beside the ratings.
-_NOT_RATINGS = {"", "id", "index", "row", "turn", "depth", "time", "duration", "timestamp", "date"}
+_NOT_RATINGS = re.compile(
+    r"|id|index|row|depth|order|position|trial|round|batch|age|confidence|time|duration|timestamp"
+    r"|date|comments?|notes?|unnamed:_\d+"
+)
+_ONE_SIDE = re.compile(r"(.+)_[ab]|(score|rating)_?[12]")
 
 
 @dataclass
@@ -26,7 +30,8 @@ class Shape:
     roles: Roles
     rating_columns: list[str]
     headings_name: str | None  # the role that the rating columns' headings fill
-    notes: list[str]
+    remarks: list[str]
+    unused: list[str]  # headings
 
     @property
     def is_pairwise(self) -> bool:
@@ -49,9 +54,9 @@ def read_shape(
     table = read_table(path, is_header, _WANTED, encoding)
     candidates = list(table.columns)
     if is_batch := mturk.is_batch_file(table.columns):
-        table, candidates = mturk.unfold(table)
-    roles = _roles(path, table, named, is_batch)
-    notes = []
+        table, candidates = mturk.unfold(table, pairwise="system_a" in named)
+    roles = _roles(path, table, named, is_batch, wide)
+    remarks = []
 
     if ratings:
         columns = [_column(path, table, heading) for heading in ratings]
@@ -61,10 +66,14 @@ def read_shape(
     else:
         sample = list(islice(table.rows, _ROWS_TO_SAMPLE))
         table = Table(table.columns, chain(sample, table.rows))
-        taken = {column for role, column in roles.items() if role != "rating"} | _NOT_RATINGS
-        columns = _rating_columns(path, table, [c for c in candidates if c not in taken], sample)
-        headings = ", ".join(table.columns[column] for column in columns)
-        notes.append(f"The ratings were read from these columns: {headings}.")
+        taken = {column for role, column in roles.items() if role != "rating"}
+        free = [c for c in candidates if c not in taken and not _NOT_RATINGS.fullmatch(c)]
+        columns = _rating_columns(path, table, free, sample, roles)
+        remarks.append(f"Ratings were read from: {', '.join(table.columns[c] for c in columns)}.")
+    used = {"", "hitid", *columns, *roles.values()}
+    unused = [heading for column, heading in table.columns.items() if column not in used]
+    if unused:
+        remarks.append(f"Columns not read: {', '.join(unused)[:400]}.")
 
     long = columns == [roles.get("rating")] and not wide
     headings_name = None if long else _headings_name(path, roles, columns, wide)
@@ -73,7 +82,7 @@ def read_shape(
             f"{path}: found no system column, nor system_a and system_b. Name yours with "
             "--column system=HEADING, or use --wide systems if each system has a column."
         )
-    return Shape(table, roles, columns, headings_name, notes)
+    return Shape(table, roles, columns, headings_name, remarks, unused)
 
 
 def _column(path: Path, table: Table, heading: str) -> str:
@@ -84,28 +93,45 @@ def _column(path: Path, table: Table, heading: str) -> str:
     return column
 
 
-def _roles(path: Path, table: Table, named: Mapping[str, str], is_batch: bool) -> Roles:
+def _roles(
+    path: Path, table: Table, named: Mapping[str, str], is_batch: bool, wide: str | None
+) -> Roles:
     for heading in named.values():
         _column(path, table, heading)
     roles = find_roles(table.columns, named)
+    if wide == "systems":  # then model_a and model_b are two systems' columns of ratings
+        roles = {role: c for role, c in roles.items() if role not in ("system_a", "system_b")}
     if ("system_a" in roles) != ("system_b" in roles):
         raise InputError(f"{path}: a pairwise table needs both system_a and system_b.")
     if is_batch and not {"item", "context"} & roles.keys():
         roles["item"] = "hitid"
-    if roles.get("rating") == "winner" and "turn" in table.columns:
-        roles.setdefault("criterion", "turn")  # MT-Bench asks about each of two turns
+    if roles.get("rating") == "winner" and roles.get("turn") == "turn" and "criterion" not in roles:
+        roles["criterion"] = roles.pop("turn")  # MT-Bench asks about each of two turns
     return roles
 
 
-def _rating_columns(path: Path, table: Table, columns: list[str], sample: list[Row]) -> list[str]:
+def _rating_columns(
+    path: Path, table: Table, columns: list[str], sample: list[Row], roles: Roles
+) -> list[str]:
     """Those that mostly hold ratings. A typing slip in one is an error later, not a lost column."""
+    side_a, side_b = roles.get("system_a", "no column"), roles.get("system_b", "no column")
+    if sample and all(parse_number(row[side_a]) is not None for row in sample):
+        raise InputError(
+            f'{path}: "{table.columns[side_a]}" holds numbers. If they are ratings, add --wide '
+            "systems; if they name systems, name the rating columns with --ratings."
+        )
     largest = {}
     for column in columns:
-        cells = Counter(row[column] for row in sample if not is_missing(row[column]))
-        numbers = [n for text in cells.elements() if (n := parse_number(text)) is not None]
-        words = sum(count for text, count in cells.items() if parse_word(text, "a", "b"))
-        if len(numbers) + words > cells.total() / 2:
+        cells = [(r[column], r[side_a], r[side_b]) for r in sample if not is_missing(r[column])]
+        numbers = [n for text, _, _ in cells if (n := parse_number(text)) is not None]
+        if len(numbers) + sum(bool(parse_word(*cell)) for cell in cells) > len(cells) / 2:
             largest[column] = sorted(map(abs, numbers))[len(numbers) * 9 // 10] if numbers else 5
+    sided = [table.columns[column] for column in largest if _ONE_SIDE.fullmatch(column)]
+    if len(sided) > 1 and "system_b" in roles:
+        raise InputError(
+            f"{path}: {' and '.join(sided[:2])} seem to score each system on its own. Give each "
+            "response a row, with system and rating; or, if they are criteria, use --ratings."
+        )
     if not largest:
         raise InputError(f"{path}: found no ratings. Name their column with --ratings HEADING.")
     if max(largest.values()) > 3 * max(min(largest.values()), 1):

@@ -12,11 +12,11 @@ from generation.errors import InputError
 CHOICE_SCALE = Scale(1, 3)
 AGREEMENT_SCALE = Scale(1, 5)
 
-_NUMBER = r"[-+]?(?:\d{1,9}(?:[.,]\d+)?|\.\d+)"
+_NUMBER = r"[-+]?(?:\d{1,9}(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?0?\d)?"
 # "4", "3,5", "4 - Agree", "4 (good)"
 _RATING = re.compile(rf"({_NUMBER})(?:\s*[-\u2013:=.)(]?\s+\(?[^\W\d_][^\d]*)?")
 _SCALE = re.compile(rf"\s*({_NUMBER})\s*(?:\.\.|to|[-:\u2013])\s*({_NUMBER})\s*")
-_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "{}"}
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "-", "{}"}
 
 _CHOICES = {
     **dict.fromkeys(["a", "modela", "systema", "responsea"], 3.0),
@@ -63,12 +63,18 @@ def parse_scale(text: str) -> Scale:
 
 
 def stray_value(counts: Counter[float]) -> float | None:
-    """A rare value beyond a gap wider than the rest's range and than five points: 44 for 4."""
-    rare = max(1, counts.total() / 50)
+    """A rare value across a gap from the rest: a slip such as 44, or a code such as -1 or 99."""
+    total = counts.total()
     for values in (sorted(counts), sorted(counts, reverse=True)):
-        beyond = counts.total()
+        beyond = total
         for previous, value in pairwise(values):
             beyond -= counts[previous]
-            if beyond <= rare and abs(value - previous) > max(abs(previous - values[0]), 4):
+            gap = abs(value - previous)
+            far = gap > max(abs(previous - values[0]), 4)
+            # On a short scale that starts at 0 or 1, even a small gap is telling.
+            coded = (
+                gap >= 2 and len(values) <= 9 and (value < 0 <= previous or value > 7 >= previous)
+            )
+            if (far or coded) and beyond <= max(1, total / 5):
                 return value
     return None

@@ -5,9 +5,10 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from evalsite.analysis.views.access import staff_who_may
+from evalsite.studies.assignment import set_excluded
 from evalsite.studies.extending import extend_study
 from evalsite.studies.launch import close_study, launch_study, pause_study
-from evalsite.studies.models import Study
+from evalsite.studies.models import Participation, Study
 from generation.errors import InputError
 
 
@@ -53,6 +54,6 @@ def extend(request: HttpRequest, slug: str) -> HttpResponse:
 @staff_who_may("change")
 @require_POST
 def set_exclusion(request: HttpRequest, slug: str, pseudonym: str) -> HttpResponse:
-    study = get_object_or_404(Study, slug=slug)
-    study.participations.filter(pseudonym=pseudonym).update(excluded="exclude" in request.POST)
+    participation = get_object_or_404(Participation, study__slug=slug, pseudonym=pseudonym)
+    set_excluded(participation, "exclude" in request.POST)
     return redirect("raters", slug)

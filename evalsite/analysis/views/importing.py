@@ -3,16 +3,17 @@ from pathlib import Path
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from evalsite.analysis.dataset import Dataset
 from evalsite.analysis.reading.columns import parse_named_columns
 from evalsite.analysis.reading.ratings_file import Reading, read_ratings
 from evalsite.analysis.reading.shape import WIDE
 from evalsite.analysis.reading.values import parse_scale
 from evalsite.analysis.to_study import store_as_study
 from evalsite.analysis.views.access import staff_who_may
-from evalsite.studies.models import Study
 from generation.errors import InputError
 
 
@@ -23,6 +24,11 @@ class RatingsForm(forms.Form):
     slug = forms.SlugField(label="Name of the study", max_length=100)
     scale = forms.CharField(
         label="Scale (--scale)", required=False, help_text="As in 1-5 or -2..2."
+    )
+    higher = forms.ChoiceField(
+        label="A higher number favours (--higher)",
+        required=False,
+        choices=[("", "not stated"), ("a", "system A"), ("b", "system B")],
     )
     columns = forms.CharField(
         label="Columns (--column)", required=False, help_text="As in: item=Prompt, rater=Who"
@@ -43,13 +49,18 @@ def import_ratings(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         with tempfile.TemporaryDirectory() as folder:
             try:
-                return redirect("study", _import(form.cleaned_data, Path(folder)).slug)
+                dataset = _read(form.cleaned_data, Path(folder))
+                study = store_as_study(form.cleaned_data["slug"], dataset)
             except InputError as error:
                 form.add_error(None, str(error).replace(f"{folder}/", ""))
+            else:
+                for remark in dataset.reading:
+                    messages.info(request, remark)
+                return redirect("study", study.slug)
     return render(request, "staff/import.html", {"form": form})
 
 
-def _import(data: dict[str, Any], folder: Path) -> Study:
+def _read(data: dict[str, Any], folder: Path) -> Dataset:
     path = folder / data["file"].name[-60:]  # Django has already reduced it to a base name
     with path.open("wb") as file:
         file.writelines(data["file"].chunks())
@@ -58,8 +69,9 @@ def _import(data: dict[str, Any], folder: Path) -> Study:
         columns=parse_named_columns(_listed(data["columns"])),
         ratings=_listed(data["ratings"]),
         wide=data["wide"] or None,
+        higher=data["higher"] or None,
     )
-    return store_as_study(data["slug"], read_ratings(path, reading))
+    return read_ratings(path, reading)
 
 
 def _listed(text: str) -> list[str]:

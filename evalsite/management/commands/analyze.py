@@ -29,4 +29,4 @@ def _text(report: Report) -> str:
     tables = map(as_text, result_tables(report) + diagnostic_tables(report))
     verdicts = "\n".join(f"{e.criterion}: {e.verdict}" for e in shown_comparisons(report))
     closing = methods_paragraph(report) or " ".join(report.notes)
-    return "\n\n".join(filter(None, [*tables, verdicts, closing]))
+    return "\n\n".join(filter(None, [*tables, verdicts, closing, "\n".join(report.reading)]))

@@ -22,8 +22,9 @@ class Command(EvalsiteCommand):
         dataset = sources.read_file(options["file"], options)
         study = store_as_study(options["slug"], dataset)
         page = reverse("study", args=[study.slug])
+        notes = dataset.notes + dataset.reading
         data = {"slug": study.slug, "tasks": study.task_count, "ratings": len(dataset.rows)}
         text = (
             f"Study {study}: {len(dataset.rows):,} ratings of {study.task_count:,} tasks, at {page}"
         )
-        self.report(options, data | {"notes": dataset.notes}, "\n".join([text, *dataset.notes]))
+        self.report(options, data | {"notes": notes}, "\n".join([text, *notes]))

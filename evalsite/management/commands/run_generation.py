@@ -21,7 +21,7 @@ class Command(EvalsiteCommand):
         parser.add_argument("--preset", choices=PRESETS, help=f"default: {DEFAULT_PRESET}")
         parser.add_argument("--max-steps", type=positive, help="default: the preset's")
         parser.add_argument("--seed", type=natural, help="default: 0")
-        parser.add_argument("--settings", type=Path, help="a TOML file to lay over the preset")
+        parser.add_argument("--overrides", type=Path, help="a TOML file to lay over the preset")
         parser.add_argument("--items", type=positive, help="default: the study's, or 1,000")
         parser.add_argument("--study", metavar="SLUG", help="fill this study, or a new draft")
         parser.add_argument("--retrain", action="store_true", help="discard earlier training")
@@ -31,7 +31,7 @@ class Command(EvalsiteCommand):
         corpus = get_corpus(options["corpus"])
         training = Training(
             **{key: options[key] for key in ("preset", "seed", "max_steps", "retrain")},
-            overrides=read_overrides(options["settings"]) if options["settings"] else None,
+            overrides=read_overrides(options["overrides"]) if options["overrides"] else None,
         )
         outcome = generate(corpus, options["systems"], training, options["items"], options["study"])
         self.warn(outcome.warnings)
