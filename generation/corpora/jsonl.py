@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from generation.corpora.layout import SPLIT_NAMES
 from generation.corpora.records import Dialogue, Reading, Split, Turn
@@ -51,7 +51,7 @@ def _dialogue(record: dict[str, Any], place: str) -> Dialogue:
         ),
         document=document,
         split=_split(record, place),
-        replies=replies,
+        replies=cast(Any, replies),
         references=tuple(map(storable, references)),
     )
 

@@ -1,5 +1,4 @@
 from abc import ABC, abstractmethod
-from typing import Literal
 
 import torch
 from torch import Tensor, nn
@@ -17,7 +16,7 @@ State = tuple[Tensor, ...]
 class ResponseModel(nn.Module, ABC):
     """What the training and decoding loops need of a network."""
 
-    attends_to: Literal["document", "history"] | None = None
+    attends_to: str | None = None  # "document" or "history"
 
     def __init__(self, config: Config, vocabulary_size: int) -> None:
         super().__init__()

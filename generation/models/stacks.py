@@ -32,7 +32,7 @@ class LstmStack(Stack):
         )
 
     def forward(self, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        parts, updated = state.split(self.width, dim=1), []
+        parts, updated = torch.split(state, self.width, dim=1), []
         for layer, cell in enumerate(self.cells):
             x, memory = cell(x, parts[2 * layer : 2 * layer + 2])
             updated += [x, memory]
@@ -50,7 +50,7 @@ class GruStack(Stack):
 
     def forward(self, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
         updated = []
-        for cell, hidden in zip(self.cells, state.split(self.width, dim=1), strict=True):
+        for cell, hidden in zip(self.cells, torch.split(state, self.width, dim=1), strict=True):
             x = cell(x, hidden)
             updated.append(x)
         return x, torch.cat(updated, dim=1)
@@ -80,7 +80,7 @@ class GridStack(Stack):
         self.blocks = nn.ModuleList(GridBlock(self.width) for _ in range(blocks))
 
     def forward(self, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        parts, updated = state.split(self.width, dim=1), []
+        parts, updated = torch.split(state, self.width, dim=1), []
         rising = self.bottom(x).split(self.width, dim=1)
         for layer in range(self.depth):
             outputs = self.blocks[layer % len(self.blocks)](
