@@ -5,11 +5,13 @@ import io
 import json
 import os
 import re
+import signal
 import sqlite3
 import subprocess
 import sys
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 from generation.corpora import jsonl, sample
@@ -70,6 +72,8 @@ class Site:
                 env=self.env,
                 stdout=file,
                 stderr=file,
+                # A background shell's children inherit an ignored SIGINT.
+                preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
             )
         process.log = log
         self.processes.append(process)
