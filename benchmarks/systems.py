@@ -8,6 +8,7 @@ import json
 import multiprocessing
 import os
 import tempfile
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
@@ -84,11 +85,18 @@ def run_systems(trained: str, steps: int, items: int, folder: Path) -> dict[str,
 
 def score(paper: int, items: int, results: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
     prompts, human = zip(*load(paper, items)[1], strict=True)
-    scorer = Scorer.cleaning(prompts, [[reply] for reply in human], Options())
-    rows = {"human": scorer.score(list(map(clean, human)), against_references=False).as_json()}
+    placeholders = paper == 2
+    scorer = Scorer.cleaning(
+        prompts, [[reply] for reply in human], Options(placeholders=placeholders)
+    )
+
+    def scored(replies: Sequence[str], against_references: bool = True) -> dict[str, Any]:
+        return scorer.score([clean(r, placeholders) for r in replies], against_references).as_json()
+
+    rows = {"human": scored(human, against_references=False)}
     for name in (name for name, a in ARCHITECTURES.items() if a.paper == paper):
         own = dict(results[name])
-        rows[name] = scorer.score(list(map(clean, own.pop("replies")))).as_json() | own
+        rows[name] = scored(own.pop("replies")) | own
     return rows
 
 

@@ -144,10 +144,14 @@ class Encoder:
         examples = Examples()
         stateful = self.architecture.decodes_with_state
         for dialogue in dialogues:
-            if dialogue.replies == "all":
-                dialogue = replace(dialogue, turns=self._as_read(dialogue.turns))
+            # A sole reply stays apart, as it would when asked for in decoding.
+            cut = len(dialogue.turns) - (dialogue.replies == "last")
+            turns = self._as_read(dialogue.turns[:cut]) + dialogue.turns[cut:]
+            dialogue = replace(dialogue, turns=turns)
             encoded = [self._turn(turn) for turn in dialogue.turns]
             positions = [p for p in dialogue.reply_positions() if p < len(encoded)]
+            if stateful and dialogue.replies == "last" and positions:
+                positions = list(range(positions[0] % 2 or 2, len(turns), 2))  # what it replays
             if for_training and self.config.long_turns == "drop":
                 fitting = [p for p in positions if self._fits(encoded, p)]
                 positions = fitting if fitting == positions or not stateful else []

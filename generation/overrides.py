@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 from generation.catalog import ARCHITECTURES
-from generation.config import Config
+from generation.config import DECODING_SETTINGS, Config
 from generation.errors import InputError
 from generation.files import read_toml
 
@@ -30,12 +30,16 @@ class Overrides:
     by_system: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def of(self, system: str) -> dict[str, Any]:
-        """A shared setting that means nothing to this system's paper is passed over."""
-        shared = {key: value for key, value in self.shared.items() if _applies(key, system)}
+        """A shared setting is passed over if it means nothing to the system, or if it is what sets
+        the system apart, as the buckets of `one-bucket` do."""
+        own = ARCHITECTURES[system].settings
+        shared = {k: v for k, v in self.shared.items() if _applies(k, system) and k not in own}
         return shared | self.by_system.get(system, {})
 
 
 def _applies(key: str, system: str) -> bool:
+    if ARCHITECTURES[system].trained_as:
+        return key in DECODING_SETTINGS
     if ARCHITECTURES[system].paper == 1:
         return key not in _BY_PAPER[2]
     return key not in (*_BY_PAPER[1], *_SET_BY_BUCKETS)

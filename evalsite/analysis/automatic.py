@@ -1,6 +1,7 @@
 """The first paper's Table 2 for a corpus's systems, on the items that all of them answered."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from django.db.models import Count, QuerySet
 
@@ -41,13 +42,17 @@ def score_systems(systems: Sequence[System], limit: int, options: Options) -> di
     items = list(shared_items(systems).prefetch_related("dialogue__document")[:limit])
     if not items:
         raise InputError("These systems have no item that they all answered. Choose fewer.")
+    # A corpus may withhold some of its replies.
+    items = [item for item in items if item.references()] or items
+    placeholders = any(system.config.get("replace_unknown_words") for system in systems)
+    options = replace(options, placeholders=placeholders)
     texts = {system: dict(system.responses.values_list("item_id", "text")) for system in systems}
     scorer = Scorer.cleaning([i.prompt() for i in items], [i.references() for i in items], options)
     # With one reference the human reply is that reference, and would score perfectly.
     held_out = all(item.dialogue.references for item in items)
     return {
         system.name: scorer.score(
-            [clean(texts[system][item.pk]) for item in items],
+            [clean(texts[system][item.pk], placeholders) for item in items],
             against_references=held_out or system.kind != System.Kind.HUMAN,
         )
         for system in systems

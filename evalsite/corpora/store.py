@@ -1,5 +1,6 @@
 """Dialogue records into the database, and back."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
@@ -71,6 +72,9 @@ def store_dialogues(corpus: Corpus, dialogues: Iterable[records.Dialogue]) -> No
             if row.split == "test":
                 places += _places(row.pk, dialogue)
 
+    for key, count in Counter(place[2] for place in places).most_common(1):
+        if count > 1:
+            raise InputError(f'Two test items would have the id "{key}". Rename that dialogue.')
     first_rank = corpus.items.aggregate(last=Max("rank", default=0))["last"] + 1
     insert(
         Item(corpus=corpus, key=key, dialogue_id=dialogue, position=position, rank=rank)
@@ -85,9 +89,10 @@ def _places(dialogue_pk: int, dialogue: records.Dialogue) -> list[_Place]:
         for position in dialogue.reply_positions()
     }
     in_turn = sorted(keys, key=lambda position: derive_seed("lap", keys[position]))
+    first_lap = int(dialogue.replies == "next")  # items with a reply to score against go first
     return [
         (lap, derive_seed("rank", keys[position]), keys[position], dialogue_pk, position)
-        for lap, position in enumerate(in_turn)
+        for lap, position in enumerate(in_turn, first_lap)
     ]
 
 

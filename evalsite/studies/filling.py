@@ -67,7 +67,7 @@ def add_tasks(study: Study, items: list[Item]) -> list[Task]:
 
 def provenance_now(study: Study) -> dict[str, Any]:
     return {
-        system.name: {"kind": system.kind, **system.training_record, "config": system.config}
+        system.name: {"kind": system.kind, "config": system.config, **system.training_record}
         for system in _systems(study)
     }
 

@@ -114,10 +114,12 @@ def _with_dependents(job: Job) -> QuerySet[Job]:
 
 
 def _ready_jobs() -> QuerySet[Job]:
-    """A system's jobs run in the order they were made: training, then decoding."""
-    awaited = Q(system=OuterRef("system")) | Q(system=OuterRef("system__base"), kind=Job.Kind.TRAIN)
-    earlier = Job.objects.filter(awaited, pk__lt=OuterRef("pk"), state__in=Job.ACTIVE)
-    return Job.objects.filter(~Exists(earlier), state=Job.State.QUEUED)
+    """Decoding waits for the training it needs, and for the system's earlier decoding."""
+    own, base = Q(system=OuterRef("system")), Q(system=OuterRef("system__base"))
+    earlier = own & Q(kind=OuterRef("kind"), pk__lt=OuterRef("pk"))
+    awaited = earlier | ((own | base) & Q(kind=Job.Kind.TRAIN) & ~Q(kind=OuterRef("kind")))
+    blocked = Exists(Job.objects.filter(awaited, state__in=Job.ACTIVE))
+    return Job.objects.filter(~blocked, state=Job.State.QUEUED)
 
 
 def _lease_end() -> datetime:

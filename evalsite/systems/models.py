@@ -38,7 +38,9 @@ class System(models.Model):
 
     @property
     def training_record(self) -> dict[str, Any]:
-        return dict((self.base or self).record)
+        """Empty until training ends. Its settings are today's, which may decode another way."""
+        record = (self.base or self).record
+        return record | {"config": self.config} if record else {}
 
     @property
     def perplexity(self) -> float | None:

@@ -43,6 +43,10 @@ def plan_generation(corpus: Corpus, names: Sequence[str], items: int, training: 
     items = min(items, corpus.items.count())
     if not items:
         raise InputError(f'"{corpus}" has no test dialogues, so there is nothing to answer.')
+    for name in map(str.casefold, names):
+        base = ARCHITECTURES[name].trained_as if name in ARCHITECTURES else None
+        if training.retrain and base and base not in map(str.casefold, names):
+            raise InputError(f"{name} decodes the checkpoint of {base}. To retrain, name both.")
     settled: dict[str, System] = {}
     systems = [
         _system(corpus, name, training, settled)

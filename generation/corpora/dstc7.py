@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import lru_cache
 from itertools import groupby
 
-from generation.corpora.layout import split_of
+from generation.corpora.layout import SPLIT_NAMES, path_parts, splits_of
 from generation.corpora.records import Dialogue, Reading, Turn
 from generation.errors import InputError
 from generation.files import Source, read_lines, storable
@@ -46,6 +46,11 @@ def read(files: Sequence[Source], reading: Reading) -> Iterator[Dialogue]:
         raise InputError(
             f"{files[0]}: DSTC7 data needs convos and facts files. Import their folder."
         )
+    convos = [file for file in files if _kind(file) == "convos"]
+    splits = {
+        str(file): split or SPLIT_NAMES.get(("", *path_parts(file))[-2])
+        for file, split in zip(convos, splits_of(convos), strict=True)
+    }
     references = {cells[0]: _references(cells[1:]) for _, cells in rows("refs", 2)}
     # The paper's facts run to gigabytes, so they wait on disk for their conversations.
     with closing(sqlite3.connect("")) as facts:
@@ -62,7 +67,7 @@ def read(files: Sequence[Source], reading: Reading) -> Iterator[Dialogue]:
 
         for file, (key, _, conversation, _, _, context, response, *_) in rows("convos", 7):
             dialogue = Dialogue(
-                key, _turns(context), document(conversation), split_of(file), "last"
+                key, _turns(context), document(conversation), splits[str(file)], "last"
             )
             replies = references.get(key) or [response] * (response != WITHHELD)
             if reason := _why_unusable(dialogue, replies, key in references):

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, cast
 
-from generation.corpora.layout import SPLIT_NAMES
+from generation.corpora.layout import SPLIT_NAMES, splits_of, stems_of
 from generation.corpora.records import Dialogue, Reading, Split, Turn
 from generation.errors import InputError
 from generation.files import Source, json_object, storable, stream_json_records
@@ -21,11 +21,12 @@ def recognise(file: Source) -> bool:
 
 def read(files: Sequence[Source], reading: Reading) -> Iterator[Dialogue]:
     """A file named for a split (`train.jsonl`) gives that split to dialogues that state none."""
-    for source in files:
-        stem = source.name.partition(".")[0]
+    for source, stem, file_split in zip(files, stems_of(files), splits_of(files), strict=True):
         for number, (place, record) in enumerate(stream_json_records(source, reading.encoding), 1):
             dialogue = _dialogue(record, place)
-            split = dialogue.split or SPLIT_NAMES.get(stem.lower())
+            if record.get("html") and not dialogue.document:
+                reading.dropped["pages with no title, heading or paragraph"] += 1
+            split = dialogue.split or file_split
             yield replace(dialogue, id=dialogue.id or f"{stem}-{number}", split=split)
 
 

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
-from generation.corpora.layout import path_parts
+from generation.corpora.layout import path_parts, splits_of
 from generation.corpora.records import Dialogue, Reading, Turn
 from generation.errors import InputError
 from generation.files import Source, opened
@@ -17,7 +17,7 @@ def recognise(file: Source) -> bool:
 
 
 def read(files: Sequence[Source], reading: Reading) -> Iterator[Dialogue]:
-    for file in files:
+    for file, split in zip(files, splits_of(files), strict=True):
         turns = []
         try:
             with opened(file) as stream:
@@ -27,7 +27,9 @@ def read(files: Sequence[Source], reading: Reading) -> Iterator[Dialogue]:
                         element.clear()
         except (ParseError, DefusedXmlException, ValueError) as error:
             raise InputError(f"{file}: not a subtitle file in XML ({error}).") from error
-        yield Dialogue("-".join(path_parts(file)[-2:]).partition(".xml")[0], tuple(turns))
+        yield Dialogue(
+            "-".join(path_parts(file)[-2:]).partition(".xml")[0], tuple(turns), split=split
+        )
 
 
 def _sentence(element: Element) -> str:

@@ -53,7 +53,7 @@ class Dialogue:
         if not any(speakers):
             return list(later)
         changes = [i for i in later if speakers[i] != speakers[i - 1]]
-        if "assistant" in speakers:
+        if "assistant" in speakers or speakers == ["system", *["user"] * len(later)]:
             return [i for i in changes if speakers[i] == "assistant"]
         return changes
 

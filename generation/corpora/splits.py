@@ -33,7 +33,7 @@ def prepare(
                 dialogue = replace(dialogue, turns=())
             dialogue = replace(dialogue, turns=tuple(t for t in dialogue.turns if t.text))
         if dialogue.reply_positions():
-            corpus.dialogues.add(dialogue, _content(dialogue))
+            corpus.dialogues.add(dialogue, _content(dialogue), _page(dialogue.document))
         else:
             corpus.dropped["dialogues in which nobody replies"] += 1
 
@@ -57,14 +57,16 @@ def prepare(
 
 
 @lru_cache(maxsize=256)
-def _plain_document(document: str) -> int:
-    return derive_seed(" ".join(document.lower().split()))
+def _page(document: str) -> int:
+    """The same whichever section is anchored, and whatever the letter case and spacing."""
+    words = [word for word in document.lower().split() if word not in ("<anchor>", "</anchor>")]
+    return derive_seed(*words) if words else 0
 
 
 def _content(dialogue: Dialogue) -> int:
     """The same for copies, whatever their ids, letter case and spacing."""
     texts = (" ".join(turn.text.lower().split()) for turn in dialogue.turns)
-    return derive_seed(*texts, _plain_document(dialogue.document))
+    return derive_seed(*texts, _page(dialogue.document))
 
 
 def _remove_copies(corpus: PreparedCorpus) -> None:
@@ -114,20 +116,20 @@ def _same_opening(first: Dialogue, second: Dialogue) -> bool:
 
 def _assign_splits(corpus: PreparedCorpus, seed: int) -> None:
     database = corpus.dialogues.database
-    (documents,) = database.execute("select count(*) from documents where digest").fetchone()
+    (documents,) = database.execute(
+        "select count(distinct page) from dialogues where page"
+    ).fetchone()
     by_document = documents >= MIN_DOCUMENTS_TO_SPLIT_BY
     database.create_function(
-        "lot", 2, lambda document, content: derive_seed(seed, (by_document and document) or content)
+        "lot", 2, lambda page, content: derive_seed(seed, (by_document and page) or content)
     )
-    lots = sorted(
-        {lot for (lot,) in database.execute("select lot(document, content) from dialogues")}
-    )
+    lots = sorted({lot for (lot,) in database.execute("select lot(page, content) from dialogues")})
     size = max(1, round(HELD_OUT_SHARE * len(lots)))
     last_test = lots[size - 1]
     last_valid = lots[2 * size - 1] if len(lots) > 2 else last_test
     database.execute(
-        "update dialogues set split = case when lot(document, content) <= ? then 'test' "
-        "when lot(document, content) <= ? then 'valid' else 'train' end",
+        "update dialogues set split = case when lot(page, content) <= ? then 'test' "
+        "when lot(page, content) <= ? then 'valid' else 'train' end",
         [last_test, last_valid],
     )
     corpus.split_by = f"{'document' if by_document else 'dialogue'}, 80/10/10, seed {seed}"

@@ -15,7 +15,7 @@ _SCHEMA = """
     pragma synchronous = off;
     create table if not exists documents (digest integer primary key, text text);
     create table if not exists dialogues (
-        id text, split text, document integer, content integer, body text
+        id text, split text, document integer, content integer, page integer, body text
     );
 """
 
@@ -33,7 +33,8 @@ class Spool:
         self.database.executescript(_SCHEMA)
         self.document = lru_cache(maxsize=256)(self._document)
 
-    def add(self, dialogue: Dialogue, content: int = 0) -> None:
+    def add(self, dialogue: Dialogue, content: int = 0, page: int = 0) -> None:
+        """`content` and `page` are equal for copies of the dialogue, and of its document."""
         digest = document_digest(dialogue.document)
         if not self.database.execute(
             "select 1 from documents where digest = ?", [digest]
@@ -43,8 +44,8 @@ class Spool:
             )
         turns = [(turn.speaker, turn.text, turn.anchor) for turn in dialogue.turns]
         body = json.dumps([turns, dialogue.replies, dialogue.references], ensure_ascii=False)
-        row = [dialogue.id, dialogue.split, digest, content, body]
-        self.database.execute("insert into dialogues values (?, ?, ?, ?, ?)", row)
+        row = [dialogue.id, dialogue.split, digest, content, page, body]
+        self.database.execute("insert into dialogues values (?, ?, ?, ?, ?, ?)", row)
 
     def close(self) -> None:
         self.database.commit()

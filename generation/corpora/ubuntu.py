@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from generation.corpora.layout import path_parts
+from generation.corpora.layout import path_parts, splits_of
 from generation.corpora.records import Dialogue, Reading, Turn
 from generation.errors import InputError
 from generation.files import Source, read_lines, storable
@@ -14,11 +14,13 @@ def recognise(file: Source) -> bool:
 
 
 def read(files: Sequence[Source], reading: Reading) -> Iterator[Dialogue]:
-    for file in files:
+    for file, split in zip(files, splits_of(files), strict=True):
         turns = []
         for place, line in read_lines(file, reading.encoding):
             cells = storable(line).split("\t", 3)
             if len(cells) < 4:
                 raise InputError(f"{place}: expected time, sender, recipient and text, with tabs.")
             turns.append(Turn(cells[1].strip(), cells[3].strip()))
-        yield Dialogue("-".join(path_parts(file)[-2:]).removesuffix(".tsv"), tuple(turns))
+        yield Dialogue(
+            "-".join(path_parts(file)[-2:]).removesuffix(".tsv"), tuple(turns), split=split
+        )

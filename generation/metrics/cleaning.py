@@ -4,6 +4,8 @@ import re
 
 from nltk.tokenize import TweetTokenizer
 
+from generation.text.tokens import with_placeholders
+
 _TOKENIZER = TweetTokenizer(preserve_case=False)
 _URL = re.compile(r"http\S*")
 _MARKDOWN_LINK = re.compile(r"\[([^\[\]]*)\] ?\( ?URL ?\)?")
@@ -12,7 +14,9 @@ _CLITIC = re.compile(r"(?<=\w)(n't|'(?:s|m|re|ll|ve|d|em))\b")
 _IRREGULAR = {"won't": "will n't", "can't": "can n't"}
 
 
-def clean(text: str) -> str:
+def clean(text: str, placeholders: bool = False) -> str:
+    """With `placeholders`, a link or path matches the <url> or <path> that some systems write."""
+    text = with_placeholders(text) if placeholders else text
     # The text is in lower case by then, so URL can only be our mark.
     text = _MARKDOWN_LINK.sub(r"\1", _URL.sub("URL", text.lower()))
     text = _OTHER_CHARACTERS.sub(" ", text).replace("URL", " __url__ ")

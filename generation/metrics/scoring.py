@@ -41,6 +41,7 @@ class Options:
     variant: Variant = "tokens"
     stop_words: Collection[str] | None = None
     meteor_jar: Path | None = None
+    placeholders: bool = False  # in cleaning
 
 
 class Scorer:
@@ -65,7 +66,9 @@ class Scorer:
         """For raw texts. Pass its `score` responses that have been through `clean` too."""
         documents = [_passage(prompt.document, prompt.anchor) for prompt in prompts]
         return cls(
-            [list(map(clean, own)) for own in references] if all(references) else None,
+            [[clean(text, options.placeholders) for text in own] for own in references]
+            if all(references)
+            else None,
             documents if any(documents) else None,
             [" ".join(map(_cleaned_turn, prompt.history)) for prompt in prompts],
             options,

@@ -39,8 +39,12 @@ def tokenize(text: str, placeholders: bool = False) -> list[str]:
     if "'" in text:
         text = _SPLIT_CLITIC.sub("", text)
     if placeholders:
-        text = _PLACEHOLDERS.sub(lambda match: f" <{match.lastgroup}> ", text)
+        text = with_placeholders(text)
     return ["..." if token.startswith("..") else token for token in _TOKEN.findall(text)]
+
+
+def with_placeholders(text: str) -> str:
+    return _PLACEHOLDERS.sub(lambda match: f" <{match.lastgroup}> ", text.lower())
 
 
 def detokenize(tokens: Sequence[str]) -> str:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import islice, pairwise
 
 import pytest
@@ -99,3 +100,13 @@ def test_each_row_of_a_stateful_batch_follows_one_conversation_to_its_end():
         assert opens[row[0]]
         for before, after in pairwise(row):
             assert opens[after] if opens[before + 1] else after == before + 1
+
+
+@pytest.mark.parametrize("system", ["lstm", "stateful"])
+def test_a_sole_reply_is_trained_in_the_context_that_decoding_gives_it(system):
+    talk = replace(TALK, turns=TALK.turns[:5], replies="last")
+    encoder = encoder_for(system)
+    examples, decoded = encoder.examples([talk]), encoder.prompt(talk.prompt(4, ""))
+    trained = examples.with_past(len(examples) - 1)
+    assert spelt(encoder, trained) == (spelt(encoder, decoded)[0], "b4 <EOS>")
+    assert [spelt(encoder, e) for e in trained.past] == [spelt(encoder, e) for e in decoded.past]

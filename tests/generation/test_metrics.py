@@ -86,3 +86,7 @@ def test_a_jars_score_is_read_from_its_output(tmp_path, monkeypatch):
     assert command_json(*options, text)["meteor"] == 0.25
     with pytest.raises(CommandError, match="gave no score"):
         command_json(*options)
+
+
+def test_a_placeholder_matches_what_it_stands_for():
+    assert clean("see <url> or <path>", True) == clean("See http://a.b/c or /etc/x", True)

@@ -124,3 +124,30 @@ def test_every_record_of_a_real_sample_is_kept_or_counted(reference_data, name, 
     )
     assert len(corpus.dialogues) + corpus.dropped.total() - corpus.dropped["empty turns"] == count
     assert corpus.dialogues.sizes()["train"]
+
+
+@pytest.mark.parametrize("pattern", ["{}/data.jsonl", "dd_{}.jsonl", "{}.jsonl"])
+def test_the_users_division_into_files_is_kept(tmp_path, pattern):
+    files = {pattern.format(s): json.dumps({"turns": [s, "ok"]}) for s in ("train", "test")}
+    dialogues, _ = read(tmp_path, files)
+    assert [(d.split, d.turns[0].text) for d in dialogues] == [("test", "test"), ("train", "train")]
+    assert len({dialogue.id for dialogue in dialogues}) == 2
+
+
+def test_a_lone_file_with_test_in_its_name_is_not_a_test_set(tmp_path):
+    (dialogue,), _ = read(tmp_path, {"my_test.jsonl": '{"turns": ["a", "b"]}'})
+    assert dialogue.split is None
+
+
+def test_a_page_stays_in_one_split_whichever_section_is_anchored(tmp_path):
+    records = (
+        {
+            "html": f"<p id=a>Page {n}</p><p id=b>More</p>",
+            "url": f"u#{part}",
+            "turns": [part, str(n)],
+        }
+        for n in range(30)
+        for part in "ab"
+    )
+    dialogues, _ = read(tmp_path, {"pages.jsonl": "\n".join(map(json.dumps, records))})
+    assert len({(d.turns[1].text, d.split) for d in prepare(dialogues).dialogues}) == 30

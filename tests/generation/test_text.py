@@ -104,3 +104,7 @@ def test_a_page_becomes_tagged_text_with_the_fragments_section_anchored():
         "<h2> <anchor> the cast </anchor> </h2> <p> three men . </p>"
     )
     assert "<anchor>" not in html_to_tagged(HTML, "https://example.org/Jaws#nowhere")
+
+
+def test_blocks_on_one_line_are_each_a_line():
+    assert len(tokens_to_read(("<p> " + "word " * 60 + "</p> ") * 3, "", 500)) == 3 * 62

@@ -13,7 +13,7 @@ from evalsite.systems.planning import Training, plan_generation
 from generation.corpora.records import Dialogue, Turn
 from generation.corpora.splits import prepare
 from generation.errors import InputError
-from generation.overrides import read_overrides
+from generation.overrides import Overrides, read_overrides
 from tests.support.studies import command
 
 pytestmark = pytest.mark.django_db
@@ -143,3 +143,17 @@ def test_a_bad_setting_is_named(tmp_path, text, message):
     (tmp_path / "settings.toml").write_text(text)
     with pytest.raises(InputError, match=message):
         read_overrides(tmp_path / "settings.toml")
+
+
+def test_after_a_failure_decoding_waits_for_the_new_training(corpus):
+    failed, decoding = plan(corpus)
+    jobs.claim_job(failed.pk).fail("a bad file")
+    training, same = plan(corpus)
+    assert same == decoding
+    assert jobs.claim_job(decoding.pk) is None
+    assert jobs.claim_job(training.pk)
+
+
+def test_shared_buckets_leave_a_systems_own_alone():
+    overrides = Overrides({"buckets": [[6, 6], [8, 8]]})
+    assert [bool(overrides.of(name)) for name in ("lstm", "one-bucket")] == [True, False]

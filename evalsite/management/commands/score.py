@@ -48,7 +48,8 @@ class Command(base.EvalsiteCommand):
             systems = get_systems(corpus, names) if names else automatic.answering_systems(corpus)
             scores = automatic.score_systems([*dict.fromkeys(systems)], options["items"], settings)
             data = {name: own.as_json() for name, own in scores.items()}
-        self.report(options, data, as_text(automatic.metrics_table(scores)))
+        table = automatic.metrics_table(scores)
+        self.report(options, data, f"{as_text(table)}\n{table.caption}")
 
 
 def _score_files(options: dict[str, Any], settings: Options) -> Scores:
