@@ -9,7 +9,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
@@ -42,8 +41,7 @@ def write_corpus(path: Path, turns: int) -> None:
 
 
 def measure(arguments: list[str], home: Path) -> dict[str, float]:
-    """The peak is that of the largest process: the command, its worker or the training."""
-    started = time.perf_counter()
+    """Processor time of the command, its worker and the training; peak memory of the largest."""
     with subprocess.Popen(
         [sys.executable, "-m", "evalsite", *arguments],
         stdout=subprocess.DEVNULL,
@@ -52,7 +50,7 @@ def measure(arguments: list[str], home: Path) -> dict[str, float]:
         _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{arguments[0]} failed")
-    return {"seconds": round(time.perf_counter() - started, 1), "megabytes": usage.ru_maxrss >> 10}
+    return {"seconds": round(usage.ru_utime + usage.ru_stime), "megabytes": usage.ru_maxrss >> 10}
 
 
 def run(turns: int) -> dict[str, dict[str, float]]:

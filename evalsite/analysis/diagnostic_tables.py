@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from evalsite.analysis.layout import Table, comparison_table, label, number, p_value, selecting
+from evalsite.analysis.layout import Table, label, number, p_value
+from evalsite.analysis.result_tables import comparison_table, selecting
 from evalsite.stats.report import Report
 
 

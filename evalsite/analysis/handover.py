@@ -13,9 +13,9 @@ from evalsite.analysis.charts.ratings import report_charts
 from evalsite.analysis.dataset import Dataset
 from evalsite.analysis.diagnostic_tables import diagnostic_tables, rater_table
 from evalsite.analysis.drilldown import Selection, judged_tasks
-from evalsite.analysis.layout import result_tables
 from evalsite.analysis.methods import methods_paragraph
 from evalsite.analysis.raw_export import write_judgments
+from evalsite.analysis.result_tables import result_tables
 from evalsite.stats.report import Report
 
 DISPUTED_TASKS_SHOWN = 10

@@ -11,7 +11,6 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
-from evalsite.analysis import layout
 from evalsite.analysis.charts.frame import (
     FIRST,
     INK,
@@ -21,6 +20,12 @@ from evalsite.analysis.charts.frame import (
     Chart,
     new_figure,
     short,
+)
+from evalsite.analysis.result_tables import (
+    pooled_first,
+    rating_levels,
+    shown_comparisons,
+    shown_scores,
 )
 from evalsite.stats.comparisons import Comparison, Score
 from evalsite.stats.intervals import Bounds
@@ -39,13 +44,13 @@ def report_charts(report: Report) -> list[Chart]:
 
 
 def _pairwise_charts(report: Report) -> list[Chart]:
-    comparisons = layout.shown_comparisons(report)
+    comparisons = shown_comparisons(report)
     if len(comparisons) > MAX_BARS:
         comparisons = report.overall.comparisons[: 4 * MAX_BARS]
     description = "Diverging bars of the shares in the Preferences table"
     charts = [Chart("preferences", description, partial(_diverging_bars, comparisons))]
     if len(report.systems) > 2:
-        ranks = layout.pooled_first(report, report.overall.ranking, report.by_criterion.ranking)
+        ranks = pooled_first(report, report.overall.ranking, report.by_criterion.ranking)
         grouped = any(rank.group > 1 for rank in ranks)
         points = [
             (
@@ -63,13 +68,13 @@ def _pairwise_charts(report: Report) -> list[Chart]:
 
 def _absolute_charts(report: Report) -> list[Chart]:
     best_first = sorted(report.overall.scores, key=lambda score: -score.mean)
-    scores = layout.pooled_first(report, best_first, report.by_criterion.scores)
+    scores = pooled_first(report, best_first, report.by_criterion.scores)
     if len(report.criteria) == 1 or not best_first:
-        scores = layout.shown_scores(report)
+        scores = shown_scores(report)
     points = [(score.criterion, score.system, score.mean, score.ci) for score in scores]
     draw = partial(interval_panels, points, f"Mean rating ({report.scale})")
     charts = [Chart("scores", "The means in the Scores table", draw)]
-    if levels := layout.rating_levels(report):
+    if levels := rating_levels(report):
         description = "Each system's share of each rating, with the criteria pooled"
         charts.append(Chart("distributions", description, partial(_stacks, best_first, levels)))
     return charts
