@@ -1,6 +1,8 @@
+from urllib.parse import urljoin
+
 from playwright.sync_api import expect
 
-from tests.support.browsing import sign_in
+from tests.support.browsing import sign_in, submit
 from tests.support.site import wait_until
 
 
@@ -12,19 +14,21 @@ def test_a_job_is_started_watched_cancelled_and_resumed_in_the_browser(site, bro
     page.get_by_label("Corpus").select_option("towns")
     page.get_by_label("Preset").select_option("tiny")
     page.get_by_label("Max steps").fill("260")
-    page.get_by_role("button", name="Start").click()
-    page.get_by_role("link", name="train cmr").click()
+    submit(page, "Start")
+    # An active job's pages refresh themselves, so each step starts from a fresh load.
+    job_url = urljoin(page.url, page.get_by_role("link", name="train cmr").get_attribute("href"))
 
     wait_until(lambda: site.query("select 1 from systems_job where done > 20"))
-    page.reload()
+    page.goto(job_url)
     expect(page.get_by_text("Time left")).to_be_visible()
-    page.get_by_role("button", name="Cancel").click()
+    submit(page, "Cancel")
     expect(page.locator(".chart svg")).to_be_visible()
     assert site.query("select distinct state from systems_job") == [("cancelled",)]
 
-    page.get_by_role("button", name="Resume").click()
-    wait_until(lambda: site.query("select distinct state from systems_job") == [("done",)])
-    page.reload()
+    submit(page, "Resume")
+    page.goto("about:blank")
+    wait_until(lambda: site.query("select distinct state from systems_job") == [("done",)], 240)
+    page.goto(job_url)
     page.get_by_role("link", name="Responses").click()
     expect(page.locator(".judged").first.locator(".response")).to_have_count(2)
     page.get_by_role("link", name="attention").first.click()

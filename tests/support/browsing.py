@@ -7,11 +7,15 @@ def new_page(browser, **options):
     return browser.new_context(**{"viewport": LAPTOP} | options).new_page()
 
 
+def submit(page, button):
+    with page.expect_navigation():
+        page.get_by_role("button", name=button).click()
+
+
 def start_rating(browser, url, **options):
     page = new_page(browser, **options)
     page.goto(url)
-    with page.expect_navigation():
-        page.get_by_role("button", name="I agree").click()
+    submit(page, "I agree")
     return page
 
 
@@ -30,6 +34,5 @@ def sign_in(browser, url, username="admin", password=PASSWORD):
     page.goto(url)
     page.get_by_label("Username").fill(username)
     page.locator("input[name=password]").fill(password)
-    with page.expect_navigation():
-        page.get_by_role("button", name="Log in").click()
+    submit(page, "Log in")
     return page
