@@ -45,7 +45,7 @@ def test_a_wheel_without_the_models_extra_does_all_but_generation(tmp_path):
 
 
 def test_a_git_url_with_the_models_extra_does_the_whole_job(tmp_path):
-    with install(tmp_path, f"evalsite[models] @ git+{ROOT.as_uri()}") as site:
+    with install(tmp_path, f"evalsite[models] @ git+file://localhost{ROOT}") as site:
         site.import_sample()
         options = ["--systems=cmr+w,human", "--preset=tiny", "--max-steps=3", "--items=3"]
         site.run("run_generation", "--corpus=towns", "--study=trial", *options)
