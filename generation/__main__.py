@@ -13,6 +13,7 @@ from typing import Any
 
 from tqdm import tqdm
 
+from generation import progress
 from generation.catalog import ARCHITECTURES, require_model_libraries
 from generation.config import DEFAULT_PRESET, PRESETS, Config, configure
 from generation.corpora.formats import read_corpus
@@ -40,6 +41,7 @@ def run_training(options: argparse.Namespace) -> None:
     from generation.training import train
 
     device = pick_device(options.device)
+    progress.listener.set(lambda stage: emit("preparing", stage=stage))
     if options.config:  # from a worker, with a corpus that is already prepared
         config, corpus = _given_config(options), Spool(options.corpus)
     else:

@@ -3,13 +3,13 @@
 import random
 from array import array
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import torch
 from torch import Tensor
-from tqdm import tqdm
 
 from generation.catalog import ARCHITECTURES
 from generation.checkpoint import FILE_NAME, Checkpoint, load_checkpoint
@@ -21,14 +21,14 @@ from generation.examples import Example, Examples, build_vocabulary, training_te
 from generation.models import build_model
 from generation.models.base import ResponseModel
 from generation.models.pretrained import Cove, read_glove
+from generation.progress import counted
 from generation.seeds import derive_seed
 from generation.text.unknown_words import train_fasttext
 from generation.weighting import closeness_scores
 
 
-def _counted(corpus: Spool, split: Split, stage: str) -> "tqdm[Dialogue]":
-    total = corpus.sizes().get(split)
-    return tqdm(corpus.in_split(split), stage, total, leave=False, unit=" dialogues", disable=None)
+def _counted(corpus: Spool, split: Split, stage: str) -> Iterator[Dialogue]:
+    return counted(corpus.in_split(split), stage, corpus.sizes().get(split, 0))
 
 
 def open_run(corpus: Spool, config: Config, folder: Path) -> Checkpoint:

@@ -82,6 +82,7 @@ class Job(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     total = models.PositiveIntegerField(help_text="Steps to train, or items to answer")
     done = models.PositiveIntegerField(default=0)
+    stage = models.CharField(max_length=40, blank=True, help_text="While preparing the corpus")
     loss = models.FloatField(null=True, blank=True)
     # loss: [[step, mean loss since the point before], ...]; validations: [{step, perplexity}, ...]
     curves = models.JSONField(default=dict, blank=True)

@@ -40,4 +40,10 @@ class TrainingProgress:
             points.append([step, round(fmean(self._losses), 4)])
             self._losses.clear()
         pace = self._pace.seconds_each(step)
-        return {"done": step, "loss": loss, "curves": self.curves, "seconds_each": pace}
+        return {
+            "stage": "",
+            "done": step,
+            "loss": loss,
+            "curves": self.curves,
+            "seconds_each": pace,
+        }

@@ -132,11 +132,13 @@ def _train(attempt: _Attempt) -> None:
             kind = event.pop("event")
             if kind == "step":
                 attempt.progress = progress.after_step(event["step"], event["loss"])
+            elif kind == "preparing":
+                attempt.progress = {"stage": event["stage"]}
             elif kind == "validated":
                 progress.curves["validations"] = event["validations"]
             else:
                 with transaction.atomic():
-                    attempt.claim.renew(**attempt.progress | {"total": event["steps"]})
+                    attempt.claim.renew(**attempt.progress | {"stage": "", "total": event["steps"]})
                     System.objects.filter(pk=system.pk).update(record=event)
 
 

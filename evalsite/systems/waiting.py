@@ -50,11 +50,12 @@ def _follow(job: Job, worker: Worker) -> None:
         unit="step" if job.kind == Job.Kind.TRAIN else "item",
         mininterval=POLL_SECONDS if sys.stderr.isatty() else 15,
         maxinterval=60,
+        miniters=0,
     ) as bar:
         while job.state in Job.ACTIVE:
             _poll([job], worker)
-            if job.loss is not None:
-                bar.set_postfix(loss=f"{job.loss:.2f}", refresh=False)
+            loss = "" if job.loss is None else f"loss={job.loss:.2f}"
+            bar.set_postfix_str(job.stage or loss, refresh=False)
             bar.total = job.total  # it shrinks if training stops early
             bar.update(job.done - bar.n)
     if job.state == Job.State.FAILED:
@@ -70,6 +71,6 @@ def _poll(jobs: list[Job], worker: Worker) -> None:
     time.sleep(POLL_SECONDS)
     try:
         for job in jobs:
-            job.refresh_from_db(fields=["state", "done", "total", "loss", "error"])
+            job.refresh_from_db(fields=["state", "done", "total", "stage", "loss", "error"])
     except Job.DoesNotExist:
         raise InputError("Another command has replaced the jobs that this one started.") from None

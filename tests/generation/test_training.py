@@ -157,12 +157,14 @@ def test_the_package_trains_and_decodes_alone(tmp_path):
     (tmp_path / "corpus.jsonl").write_text("".join(map(jsonl.as_line, CORPUS)))
     (tmp_path / "prompts.jsonl").write_text('{"id": "p", "history": ["Is there a museum?"]}')
 
-    def last_event(arguments):
+    def events(arguments):
         command = [sys.executable, "-m", "generation", *arguments.split(), "--folder=run"]
-        return json.loads(subprocess.check_output(command, cwd=tmp_path).splitlines()[-1])
+        return list(map(json.loads, subprocess.check_output(command, cwd=tmp_path).splitlines()))
 
-    assert last_event("train corpus.jsonl --preset tiny --max-steps 2")["steps"] == 2
-    assert last_event("decode prompts.jsonl")["responses"]["p"]
+    *earlier, record = events("train corpus.jsonl --preset tiny --max-steps 2")
+    assert {"event": "preparing", "stage": "Vocabulary 50%"} in earlier
+    assert record["steps"] == 2
+    assert events("decode prompts.jsonl")[-1]["responses"]["p"]["text"]
 
 
 @pytest.mark.gpu
