@@ -6,10 +6,7 @@ python -m benchmarks.analysis [--quick] [--json]
 import argparse
 import csv
 import json
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -20,6 +17,7 @@ import numpy as np
 from scipy import stats
 from tqdm import tqdm
 
+from benchmarks.commands import measure_command
 from benchmarks.reference import dstc7_path, dstc7_ratings
 
 REPEATS = 3
@@ -27,20 +25,10 @@ REPEATS = 3
 
 def time_command(path: Path, replicates: int, home: Path) -> tuple[float, float, dict[str, Any]]:
     """The whole command, from start-up to JSON: median seconds, peak megabytes, and its report."""
-    command = [sys.executable, "-m", "evalsite", "analyze", str(path), "--json"]
-    seconds = []
-    for _ in range(REPEATS):
-        started = time.perf_counter()
-        with subprocess.Popen(
-            [*command, f"--replicates={replicates}"],
-            stdout=subprocess.PIPE,
-            env={**os.environ, "EVALSITE_HOME": str(home)},
-        ) as process:
-            assert process.stdout
-            report = json.load(process.stdout)
-            usage = os.wait4(process.pid, 0)[2]
-        seconds.append(time.perf_counter() - started)
-    return statistics.median(seconds), usage.ru_maxrss / 1024, report
+    arguments = ["analyze", str(path), "--json", f"--replicates={replicates}"]
+    runs = [measure_command(arguments, home) for _ in range(REPEATS)]
+    seconds = statistics.median(run.wall_seconds for run in runs)
+    return seconds, runs[-1].megabytes, json.loads(runs[-1].output)
 
 
 def write_tenfold(path: Path) -> None:

@@ -5,14 +5,12 @@ python -m benchmarks.large_corpus [--quick] [--json]
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.commands import measure_command
 from generation.corpora import jsonl
 from generation.corpora.records import Dialogue, Turn
 
@@ -41,16 +39,8 @@ def write_corpus(path: Path, turns: int) -> None:
 
 
 def measure(arguments: list[str], home: Path) -> dict[str, float]:
-    """Processor time of the command, its worker and the training; peak memory of the largest."""
-    with subprocess.Popen(
-        [sys.executable, "-m", "evalsite", *arguments],
-        stdout=subprocess.DEVNULL,
-        env={**os.environ, "EVALSITE_HOME": str(home)},
-    ) as process:
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"{arguments[0]} failed")
-    return {"seconds": round(usage.ru_utime + usage.ru_stime), "megabytes": usage.ru_maxrss >> 10}
+    found = measure_command(arguments, home)
+    return {"seconds": round(found.processor_seconds), "megabytes": int(found.megabytes)}
 
 
 def run(turns: int) -> dict[str, dict[str, float]]:

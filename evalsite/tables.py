@@ -15,6 +15,7 @@ from generation.files import MAX_FILE_BYTES, json_records, read_text, storable
 
 DELIMITERS = ",\t;|"
 MAX_LINES_ABOVE_HEADER = 50
+MAX_NAME_LENGTH = 200
 
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _GUARD = re.compile(r"'[=+\-@\t\r]")
@@ -31,11 +32,6 @@ class Row:
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
 
-    def required(self, column: str) -> str:
-        if not self[column]:
-            raise InputError(f'{self.place}: the "{column}" is missing.')
-        return self[column]
-
 
 @dataclass(frozen=True)
 class Table:
@@ -46,6 +42,14 @@ class Table:
 def column_name(heading: str) -> str:
     """ "System A" and "system-a" are both system_a."""
     return re.sub(r"[\s_-]+", "_", heading.strip().lower())
+
+
+def checked_name(name: str, role: str, place: str, limit: int = MAX_NAME_LENGTH) -> str:
+    if not name:
+        raise InputError(f'{place}: the "{role}" is missing.')
+    if len(name) > limit:
+        raise InputError(f"{place}: the {role} is over {limit} characters long.")
+    return name
 
 
 def read_table(

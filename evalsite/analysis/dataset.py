@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from evalsite.stats.diagnostics import RaterProfile, profile_raters
 from evalsite.stats.intervals import Method
-from evalsite.stats.ratings import Design, Rating, Scale
+from evalsite.stats.ratings import Design, Rating, Scale, tabulate
 from evalsite.stats.report import Report, analyse
 from generation.errors import InputError
 
@@ -32,6 +33,9 @@ class Dataset:
         report.notes += self.notes
         report.reading = self.reading
         return report
+
+    def rater_profiles(self) -> list[RaterProfile]:
+        return profile_raters(tabulate(self.rows, self.design, self.scale), self.excluded)
 
     def excluding(self, raters: Sequence[str]) -> "Dataset":
         """By real id or pseudonym."""

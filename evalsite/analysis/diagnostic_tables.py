@@ -1,9 +1,12 @@
 """The tables that show whether the ratings can be trusted."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from urllib.parse import urlencode
 
 from evalsite.analysis.layout import Table, label, number, p_value
-from evalsite.analysis.result_tables import comparison_table, selecting
+from evalsite.analysis.result_tables import comparison_table
+from evalsite.stats.diagnostics import RaterProfile
 from evalsite.stats.report import Report
 
 
@@ -47,10 +50,10 @@ def exclusion_table(report: Report) -> Table:
     )
 
 
-def rater_table(report: Report) -> Table:
+def rater_table(raters: Sequence[RaterProfile]) -> Table:
     rows = [
         [
-            label(rater.rater, selecting(report, rater=rater.rater)),
+            label(rater.rater, urlencode({"rater": rater.rater})),
             number(rater.judgments, ","),
             number(rater.share, ".1%"),
             number(rater.median_seconds, ".1f"),
@@ -58,7 +61,7 @@ def rater_table(report: Report) -> Table:
             number(rater.mean_distance, ".2f"),
             label("excluded" if rater.excluded else "counted"),
         ]
-        for rater in sorted(report.diagnostics.raters, key=lambda rater: -rater.judgments)
+        for rater in sorted(raters, key=lambda rater: -rater.judgments)
     ]
     return Table(
         "raters",

@@ -47,7 +47,7 @@ def standalone_page(dataset: Dataset, report: Report) -> str:
         "styles": "".join(
             (_STYLES / name).read_text("utf-8") for name in ("base.css", "staff.css")
         ),
-        "raters": rater_table(report),
+        "raters": rater_table(report.diagnostics.raters),
         "tasks": judged_tasks(dataset, Selection())[:DISPUTED_TASKS_SHOWN],
     }
     return render_to_string("report.html", context)
@@ -60,7 +60,11 @@ def report_files(dataset: Dataset, report: Report) -> Iterator[tuple[str, bytes]
     methods = methods_paragraph(report) + "\n"
     yield "methods.txt", methods.encode()
     yield "methods.tex", (table_formats.escape_latex(methods) + "\n").encode()
-    for table in (*result_tables(report), *diagnostic_tables(report), rater_table(report)):
+    for table in (
+        *result_tables(report),
+        *diagnostic_tables(report),
+        rater_table(report.diagnostics.raters),
+    ):
         for suffix, write in _TABLE_FORMATS.items() if table.rows else ():
             yield f"tables/{table.name}.{suffix}", write(table).encode()
     for chart in report_charts(report):

@@ -2,14 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import islice
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
 from evalsite.analysis.dataset import Dataset
-from evalsite.corpora.store import BATCH_SIZE
+from evalsite.corpora.store import BATCH_SIZE, batches
 from evalsite.raters.models import Pool, Rater
 from evalsite.stats.ratings import Rating
 from evalsite.studies.models import Assignment, Judgment, Participation, Study, StudyItem, Task
@@ -24,8 +23,7 @@ def store_as_study(slug: str, dataset: Dataset) -> Study:
     judgments = list(_judgments(dataset.rows))
     raters = _store_raters(study, dataset, Counter(row.rater for row, _, _ in judgments))
 
-    remaining = iter(judgments)
-    while batch := list(islice(remaining, BATCH_SIZE)):
+    for batch in batches(judgments, BATCH_SIZE):
         assignments = Assignment.objects.bulk_create(
             Assignment(
                 participation=raters[row.rater],

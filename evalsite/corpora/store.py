@@ -47,7 +47,7 @@ def store_dialogues(corpus: Corpus, dialogues: Iterable[records.Dialogue]) -> No
     """With the items of the test dialogues. Only a batch of dialogues is in memory at a time."""
     documents: dict[int, int | None] = {0: None}  # by digest
     places: list[_Place] = []
-    for batch in _batches(dialogues):
+    for batch in batches(dialogues):
         digests = [document_digest(dialogue.document) for dialogue in batch]
         new = {
             digest: Document(corpus=corpus, text=dialogue.document)
@@ -96,14 +96,14 @@ def _places(dialogue_pk: int, dialogue: records.Dialogue) -> list[_Place]:
     ]
 
 
-def _batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
+def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
     remaining = iter(values)
     return iter(lambda: list(islice(remaining, size)), [])
 
 
 def insert(rows: Iterable[Model]) -> None:
     """Unlike `bulk_create`, it doesn't hold all the rows at once."""
-    for batch in _batches(rows, BATCH_SIZE):
+    for batch in batches(rows, BATCH_SIZE):
         type(batch[0])._default_manager.bulk_create(batch)
 
 

@@ -1,5 +1,6 @@
 """Signs that ratings reflect something other than the replies."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,7 +33,7 @@ class RaterProfile:
     # Both compare the rater with the mean of the others who rated the same units.
     correlation: float | None
     mean_distance: float | None
-    excluded: bool = False
+    excluded: bool
 
 
 def position_preference(ratings: Ratings, method: Method) -> Lean | None:
@@ -65,7 +66,7 @@ def _lean(ratings: Ratings, contrast: Contrast, reach: float, method: Method) ->
     return Lean(count, interval.estimate, interval.ci, interval.p, interval.note)
 
 
-def profile_raters(ratings: Ratings) -> list[RaterProfile]:
+def profile_raters(ratings: Ratings, excluded: Collection[str]) -> list[RaterProfile]:
     if not ratings.has_raters:
         return []
     others = _mean_of_others(ratings)
@@ -88,6 +89,7 @@ def profile_raters(ratings: Ratings) -> list[RaterProfile]:
                 median_seconds=float(np.median(timed)) if len(timed) else None,
                 correlation=float(np.corrcoef(own, theirs)[0, 1]) if varies else None,
                 mean_distance=float(np.abs(own - theirs).mean()) if len(shared) else None,
+                excluded=ratings.rater_names[rater] in excluded,
             )
         )
     return profiles

@@ -137,9 +137,8 @@ def _compare(
 
 
 def _add_raters(report: Report, everyone: Ratings, excluded: Collection[str]) -> None:
-    report.diagnostics.raters = diagnostics.profile_raters(everyone)
+    report.diagnostics.raters = diagnostics.profile_raters(everyone, excluded)
     for profile in report.diagnostics.raters:
-        profile.excluded = profile.rater in excluded
         report.excluded_raters += profile.excluded
         report.excluded_judgments += profile.judgments * profile.excluded
     if report.excluded_raters:

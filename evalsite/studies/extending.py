@@ -11,7 +11,6 @@ from evalsite.studies.assignment import is_collecting
 from evalsite.studies.definition import StudyForm
 from evalsite.studies.filling import (
     add_tasks,
-    fill_tasks,
     lock_study,
     provenance_now,
     response_warnings,
@@ -70,11 +69,10 @@ def _follow_up(study: Study, items: int) -> tuple[Study, list[str]]:
     settings |= {"slug": slug, "corpus": str(study.corpus), "items": items}
     settings |= {"pool": study.pool.name, "completion_code": ""}
 
-    draft, _ = define_study(settings, "follow-up")
-    draft.follows = study
+    draft, warnings = define_study(settings, "follow-up", follows=study)
     draft.disclosures = [f'This study follows "{study}", and is judged on its own, new items.']
     draft.save()
     notice = f'"{study}" has its verdict, so the items went into a new draft, "{draft}".'
     if study.completion_code:
         notice += " Give it a completion code of its own."
-    return draft, [notice, *fill_tasks(draft)]
+    return draft, [notice, *warnings]

@@ -24,7 +24,7 @@ def read_study_file(path: Path, encoding: str | None = None) -> dict[str, Any]:
 
 @transaction.atomic
 def define_study(
-    definition: dict[str, Any], source: str, launch: bool = False
+    definition: dict[str, Any], source: str, launch: bool = False, follows: Study | None = None
 ) -> tuple[Study, list[str]]:
     """Safe to repeat: a draft is brought up to date, and a launched study only checked."""
     definition = _checked_keys(definition, source)
@@ -41,6 +41,8 @@ def define_study(
     if launched:
         _refuse_frozen_changes(form, source)
 
+    if follows:
+        form.instance.follows = follows
     study = form.save()
     warnings = launch_study(study) if launch and not launched else fill_tasks(study)
     if definition.get("quality_checks"):

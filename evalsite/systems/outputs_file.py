@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evalsite.tables import Row, read_table
+from evalsite.tables import checked_name, read_table
 from generation.errors import InputError
 
-MAX_NAME_LENGTH = 200
 MAX_RESPONSE_LENGTH = 50_000
 
 
@@ -28,7 +27,7 @@ def read_outputs(path: Path, encoding: str | None = None) -> Outputs:
     outputs = Outputs(has_contexts="context" in table.columns)
     spellings: dict[str, str] = {}
     for row in table.rows:
-        item, system = _name(row, "item"), _name(row, "system")
+        item, system = (checked_name(row[role], role, row.place) for role in ("item", "system"))
         system = spellings.setdefault(system.casefold(), system)
         if "response" not in row.cells:
             raise InputError(f'{row.place}: has no "response", not even an empty one.')
@@ -48,9 +47,3 @@ def read_outputs(path: Path, encoding: str | None = None) -> Outputs:
     if not outputs.responses:
         raise InputError(f"{path}: has a header but no responses.")
     return outputs
-
-
-def _name(row: Row, column: str) -> str:
-    if len(row.required(column)) > MAX_NAME_LENGTH:
-        raise InputError(f"{row.place}: the {column} is over {MAX_NAME_LENGTH} characters long.")
-    return row[column]

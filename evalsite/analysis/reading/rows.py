@@ -12,8 +12,7 @@ from evalsite.analysis.reading.shape import Shape
 from evalsite.analysis.reading.texts import Texts
 from evalsite.raters.models import MAX_ID_LENGTH
 from evalsite.stats.ratings import Rating, Scale
-from evalsite.systems.outputs_file import MAX_NAME_LENGTH
-from evalsite.tables import Row
+from evalsite.tables import MAX_NAME_LENGTH, Row, checked_name
 from generation.errors import InputError
 
 SOLE_CRITERION = "Rating"
@@ -162,11 +161,7 @@ class RowReader:
 
 
 def _name(cells: dict[str, str], role: str, place: str, limit: int = MAX_NAME_LENGTH) -> str:
-    name = cells[role]
-    if not name:
-        raise InputError(f'{place}: the "{role}" is missing.')
-    if len(name) > limit:
-        raise InputError(f"{place}: the {role} is over {limit} characters long.")
+    name = checked_name(cells[role], role, place, limit)
     return intern(name if name.isascii() else unicodedata.normalize("NFC", name))
 
 

@@ -51,7 +51,7 @@ def tasks(request: HttpRequest, slug: str) -> HttpResponse:
 @staff_who_may("view")
 def raters(request: HttpRequest, slug: str) -> HttpResponse:
     study = get_object_or_404(Study, slug=slug)
-    table = rater_table(load_study(study).analyse(Method()))
+    table = rater_table(load_study(study).rater_profiles())
     people = {p.pseudonym: p for p in study.participations.select_related("rater")}
     context = {
         "study": study,

@@ -1,0 +1,32 @@
+"""Run an Evalsite command as a user would, and measure it."""
+
+import os
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Measured:
+    output: bytes
+    wall_seconds: float
+    processor_seconds: float  # its worker's and the training's too
+    megabytes: float  # the peak of its largest process
+
+
+def measure_command(arguments: list[str], home: Path) -> Measured:
+    started = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, "-m", "evalsite", *arguments],
+        stdout=subprocess.PIPE,
+        env={**os.environ, "EVALSITE_HOME": str(home)},
+    ) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit(f"{arguments[0]} failed")
+    seconds = time.perf_counter() - started
+    return Measured(output, seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
