@@ -18,7 +18,7 @@ from scipy import stats
 from tqdm import tqdm
 
 from benchmarks.commands import measure_command
-from benchmarks.reference import dstc7_path, dstc7_ratings
+from benchmarks.dstc7 import dstc7_path, dstc7_ratings
 
 REPEATS = 3
 

@@ -14,7 +14,7 @@ import numpy as np
 from scipy import special
 from tqdm import tqdm
 
-from benchmarks.reference import dstc7_ratings
+from benchmarks.dstc7 import dstc7_ratings
 from benchmarks.simulation import SCALE, Crowd, simulate
 from evalsite.stats.agreement import measure_agreement
 from evalsite.stats.comparisons import pair_preferences, system_means

@@ -73,9 +73,10 @@ def run_systems(trained: str, steps: int, items: int, folder: Path) -> dict[str,
     for name in [trained, *(n for n, a in ARCHITECTURES.items() if a.trained_as == trained)]:
         config = configure(name, "small", 0, steps)
         batches = respond(run, [prompt for prompt, _ in tests], device, config)
+        replies = {key: reply.text for batch in batches for key, reply in batch.items()}
         validation = validation_examples(corpus, run, config)
         results[name] = {
-            "replies": [reply.text for batch in batches for reply in batch.values()],
+            "replies": [replies[prompt.id] for prompt, _ in tests],
             "perplexity": perplexity(best_model(run, device), validation, device),
             "wrong_document": record["perplexity_with_wrong_document"],
             "seconds": record["seconds"],

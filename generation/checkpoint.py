@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import save
+from safetensors.torch import save_file
 from torch import Tensor
 
 from generation.config import Config
+from generation.encoding import Encoder
 from generation.errors import InputError
-from generation.examples import Encoder
 from generation.text.unknown_words import WordReplacer
 from generation.text.vocabulary import Vocabulary
 
@@ -54,8 +54,9 @@ class Checkpoint:
 
 
 def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
+    # Not copies: with the optimiser's, a run's tensors are several times the size of the model.
     tensors = {
-        f"{group}/{name}": tensor.detach().to("cpu", copy=True).contiguous()
+        f"{group}/{name}": tensor.detach().cpu().contiguous()
         for group in _GROUPS
         for name, tensor in getattr(checkpoint, group).items()
     }
@@ -70,13 +71,13 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     temporary = folder / f"{FILE_NAME}.{os.getpid()}.tmp"
     try:
-        with temporary.open("wb") as file:
-            file.write(
-                save(tensors, {"format_version": str(FORMAT_VERSION), "run": json.dumps(run)})
-            )
-            file.flush()
+        metadata = {"format_version": str(FORMAT_VERSION), "run": json.dumps(run)}
+        save_file(tensors, temporary, metadata)
+        with temporary.open("rb") as file:
             os.fsync(file.fileno())
         temporary.replace(folder / FILE_NAME)
+    except SafetensorError as error:
+        raise InputError(f"{folder}: the checkpoint can't be written ({error}).") from error
     finally:
         temporary.unlink(missing_ok=True)
 

@@ -41,6 +41,7 @@ class Config:
     # a small CMR takes far longer to start using the document.
     reading_aids: bool = False
 
+    precision: Literal["auto", "float32"] = "auto"  # auto: bfloat16 products where they are faster
     batch_size: int = 32
     optimizer: Literal["adam", "adagrad"] = "adam"
     learning_rate: float = 5e-4

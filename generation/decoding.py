@@ -1,23 +1,24 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from generation.batches import Batch
 from generation.catalog import ARCHITECTURES
 from generation.checkpoint import Checkpoint
 from generation.config import Config
 from generation.corpora.records import Prompt
-from generation.evaluation import batch_in_context
+from generation.examples import Example
+from generation.memory import MicroBatches
 from generation.models import build_model
 from generation.models.base import ResponseModel
+from generation.sampling import Sample, sample
 from generation.seeds import derive_seed
 from generation.text.documents import tokens_to_read
 from generation.text.tokens import SENTENCE_ENDS, detokenize
-from generation.text.vocabulary import BOS, EOS, PAD, UNK
 
 ATTENTION_WINDOW = 40
 
@@ -35,37 +36,55 @@ def best_model(run: Checkpoint, device: torch.device) -> ResponseModel:
     return model.to(device).eval()
 
 
+class Responder:
+    """A trained system, loaded once. `config` may change how the run is decoded."""
+
+    def __init__(self, run: Checkpoint, device: torch.device, config: Config | None = None) -> None:
+        self.config, self.device, self.vocabulary = config or run.config, device, run.vocabulary
+        self.model, self.encoder = best_model(run, device), run.encoder(self.config)
+        self.micro_batches = MicroBatches(self.config, device)
+
+    def replies(self, prompts: Sequence[Prompt]) -> dict[str, Reply]:
+        examples = [self.encoder.prompt(prompt) for prompt in prompts]
+        draws = torch.from_numpy(np.stack([_draws(self.config, p) for p in prompts]))
+
+        def work(parts: list[slice]) -> list[Sample]:
+            found = (
+                sample(self.model, examples[part], draws[part].to(self.device), self.config)
+                for part in parts
+            )
+            return list(chain.from_iterable(found))
+
+        samples = self.micro_batches.run(len(prompts), work)
+        return {
+            prompt.id: self._reply(prompt, example, found)
+            for prompt, example, found in zip(prompts, examples, samples, strict=True)
+        }
+
+    def _reply(self, prompt: Prompt, example: Example, found: Sample) -> Reply:
+        architecture = ARCHITECTURES[self.config.system]
+        words = self.vocabulary.decode(found.ids)
+        words = _first_sentence(words) if architecture.one_sentence else words
+        source = self.vocabulary.decode(example.history.tolist())
+        if self.model.attends_to == "document":
+            source = tokens_to_read(prompt.document, prompt.anchor, self.config.document_tokens)
+        if found.attention is None or not source:
+            return Reply(detokenize(words), None)
+        weights = found.attention[: len(words), : len(source)]
+        if architecture.paper == 2:  # whose input is reversed
+            source, weights = source[::-1], weights.flip(1)
+        return Reply(detokenize(words), _busiest_window(source, words, weights))
+
+
 def respond(
     run: Checkpoint, prompts: Sequence[Prompt], device: torch.device, config: Config | None = None
 ) -> Iterator[dict[str, Reply]]:
-    """Replies by prompt id, a batch at a time. `config` may change how the run is decoded."""
-    config = config or run.config
-    architecture = ARCHITECTURES[config.system]
-    model, encoder = best_model(run, device), run.encoder(config)
-
-    for start in range(0, len(prompts), config.batch_size):
-        chunk = prompts[start : start + config.batch_size]
-        examples = [encoder.prompt(prompt) for prompt in chunk]
-        draws = torch.from_numpy(np.stack([_draws(config, prompt) for prompt in chunk]))
-        ids, weights = sample(
-            model, batch_in_context(model, examples, device), draws.to(device), config
-        )
-
-        replies = {}
-        for row, (prompt, example) in enumerate(zip(chunk, examples, strict=True)):
-            words = run.vocabulary.decode(ids[row])
-            words = _first_sentence(words) if architecture.one_sentence else words
-            attention = None
-            if weights is not None:
-                source = run.vocabulary.decode(example.history.tolist())
-                if model.attends_to == "document":
-                    source = tokens_to_read(prompt.document, prompt.anchor, config.document_tokens)
-                own = weights[row, : len(words), : len(source)]
-                if architecture.paper == 2:  # whose input is reversed
-                    source, own = source[::-1], own.flip(1)
-                attention = _busiest_window(source, words, own) if source else None
-            replies[prompt.id] = Reply(detokenize(words), attention)
-        yield replies
+    """Replies by prompt id, a batch at a time. Prompts on one passage go together."""
+    responder = Responder(run, device, config)
+    size = responder.config.batch_size
+    alike = sorted(prompts, key=lambda p: (len(p.document), p.document, p.anchor, len(p.history)))
+    for start in range(0, len(alike), size):
+        yield responder.replies(alike[start : start + size])
 
 
 def _first_sentence(words: list[str]) -> list[str]:
@@ -83,39 +102,3 @@ def _draws(config: Config, prompt: Prompt) -> np.ndarray:
     """Each prompt has its own random numbers, so its reply doesn't depend on its batch."""
     rng = np.random.default_rng(derive_seed(config.seed, config.system, prompt.id))
     return rng.random(config.response_tokens, dtype=np.float32)
-
-
-@torch.no_grad()
-def sample(
-    model: ResponseModel, batch: Batch, draws: Tensor, config: Config
-) -> tuple[list[list[int]], Tensor | None]:
-    """Top-k sampling, driven by `draws` [batch, steps] from [0, 1); with k = 1, greedy decoding.
-
-    Returns the ids without EOS, and any attention weights, [batch, steps, source].
-    """
-    state = model.encode(batch)
-    token = torch.full((len(draws), 1), BOS, device=draws.device)
-    finished = torch.zeros_like(token, dtype=torch.bool)
-    tokens, attention = [], []
-    for step in range(config.response_tokens):
-        features, state = model.decode(token, state)
-        logits = model.output(features.squeeze(1)) / config.temperature  # [batch, vocabulary]
-        logits[:, [PAD, UNK, BOS] if step else [PAD, UNK, BOS, EOS]] = -torch.inf
-        token = sample_top_k(logits, draws[:, step], config.top_k).masked_fill(finished, EOS)
-        tokens.append(token)
-        if (weights := model.attention(state)) is not None:
-            attention.append(weights)
-        finished |= token == EOS
-        if finished.all():
-            break
-    ids = [[index for index in row if index != EOS] for row in torch.cat(tokens, 1).tolist()]
-    return ids, torch.stack(attention, dim=1).cpu() if attention else None
-
-
-def sample_top_k(logits: Tensor, draws: Tensor, k: int) -> Tensor:
-    """logits [batch, vocabulary], draws [batch] -> ids [batch, 1]."""
-    top = logits.topk(min(k, logits.size(1)))
-    cumulative = top.values.softmax(1).cumsum(1)
-    # Scaling by the total keeps rounding from ever selecting a token of probability zero.
-    rank = (cumulative < draws.unsqueeze(1) * cumulative[:, -1:]).sum(1, keepdim=True)
-    return top.indices.gather(1, rank)

@@ -1,36 +1,36 @@
-"""Dialogues as token ids. Training and decoding share every limit and step through `Encoder`."""
+"""Examples as token ids, and a store for millions of them."""
 
+import os
+import tempfile
+import weakref
 from array import array
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
-from generation.catalog import ARCHITECTURES
-from generation.config import Config
-from generation.corpora.records import Dialogue, Prompt, Turn
-from generation.text.documents import ends_sentence, tokens_to_read
-from generation.text.tokens import tokenize
-from generation.text.unknown_words import WordReplacer
-from generation.text.vocabulary import EOS, Vocabulary
+from generation.text.vocabulary import EOS
 
 Ids = NDArray[np.int32]
 
 
-def _ids(values: Sequence[int]) -> Ids:
+def as_ids(values: Sequence[int]) -> Ids:
     return np.array(values, dtype=np.int32)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Passage:
     tokens: Ids
     sentences: Ids  # which sentence each token is in
 
+    @cached_property
+    def key(self) -> bytes:
+        return self.tokens.tobytes() + self.sentences.tobytes()
 
-NO_PASSAGE = Passage(_ids([EOS]), _ids([0]))
+
+NO_PASSAGE = Passage(as_ids([EOS]), as_ids([0]))
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,31 +42,55 @@ class Example:
     past: tuple["Example", ...] = ()  # the exchanges that a stateful system replays first
 
 
-class Examples:
-    """Millions of examples, in a few flat arrays. The exchanges of a conversation are adjacent."""
+class _Pairs:
+    """Pairs of rows of ids, in a scratch file. Only where each row ends is held in memory."""
 
     def __init__(self) -> None:
-        self._tokens = array("i")
-        self._ends = array("q", [0])  # two an example: of its history, then its response
-        self.passages: list[Passage] = []
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115 (it lives as long as this does)
+        weakref.finalize(self, self._file.close)
+        self._ends = array("q", [0])
+
+    def append(self, first: Ids, second: Ids) -> None:
+        for row in (first, second):
+            self._file.write(row.tobytes())
+            self._ends.append(self._ends[-1] + len(row))
+
+    def __getitem__(self, index: int) -> tuple[Ids, Ids]:
+        self._file.flush()
+        start, middle, end = self._ends[2 * index : 2 * index + 3]
+        both = np.frombuffer(os.pread(self._file.fileno(), 4 * (end - start), 4 * start), np.int32)
+        return both[: middle - start], both[middle - start :]
+
+    def lengths(self) -> NDArray[np.int32]:
+        return np.diff(self._ends).astype(np.int32).reshape(-1, 2)
+
+
+class Examples:
+    """Tokenised once, with each passage once. The exchanges of a conversation are adjacent."""
+
+    def __init__(self) -> None:
+        self._exchanges, self._passages = _Pairs(), _Pairs()
+        self._passage_numbers: dict[int, int] = {}  # by hash
+        self._passage_of = array("i")
         self.closeness = array("f")
         self.opens_conversation = array("b")
 
     def append(self, example: Example, opens_conversation: bool = True) -> None:
-        for part in (example.history, example.response):
-            self._tokens.frombytes(part.tobytes())
-            self._ends.append(len(self._tokens))
-        self.passages.append(example.passage)
+        self._exchanges.append(example.history, example.response)
+        passage, numbers = example.passage, self._passage_numbers
+        if (key := hash(passage.key)) not in numbers:
+            numbers[key] = len(numbers)
+            self._passages.append(passage.tokens, passage.sentences)
+        self._passage_of.append(numbers[key])
         self.closeness.append(example.closeness)
         self.opens_conversation.append(opens_conversation)
 
     def __len__(self) -> int:
-        return len(self.passages)
+        return len(self._passage_of)
 
     def __getitem__(self, index: int) -> Example:
-        start, middle, end = self._ends[2 * index : 2 * index + 3]
-        history, response = _ids(self._tokens[start:middle]), _ids(self._tokens[middle:end])
-        return Example(history, response, self.passages[index], self.closeness[index])
+        passage = Passage(*self._passages[self._passage_of[index]])
+        return Example(*self._exchanges[index], passage, self.closeness[index])
 
     def with_past(self, index: int) -> Example:
         first = index
@@ -74,137 +98,12 @@ class Examples:
             first -= 1
         return replace(self[index], past=tuple(self[i] for i in range(first, index)))
 
-    def lengths(self) -> NDArray[np.int64]:
+    def lengths(self) -> NDArray[np.int32]:
         """[examples, 2]: of the history and the response."""
-        return np.diff(self._ends).reshape(-1, 2)
+        return self._exchanges.lengths()
 
+    def passage_lengths(self) -> NDArray[np.int32]:
+        return self._passages.lengths()[self._passage_of, 0]
 
-def training_text(training: Iterable[Dialogue], config: Config) -> Iterator[list[str]]:
-    """The first paper's systems all count the documents, so that their perplexities compare."""
-    seen = {hash("")}
-    for dialogue in training:
-        for turn in dialogue.turns:
-            yield tokenize(turn.text, config.replace_unknown_words)
-        if ARCHITECTURES[config.system].paper == 1 and hash(dialogue.document) not in seen:
-            seen.add(hash(dialogue.document))
-            yield tokens_to_read(dialogue.document, "", limit=len(dialogue.document))
-
-
-def build_vocabulary(training: Iterable[Dialogue], config: Config) -> Vocabulary:
-    counts: Counter[str] = Counter()
-    for tokens in training_text(training, config):
-        counts.update(tokens)
-    return Vocabulary.most_frequent(counts, config.vocabulary_size, config.vocabulary_coverage)
-
-
-def merge_turns(turns: Iterable[Turn]) -> tuple[Turn, ...]:
-    """Join a speaker's consecutive messages."""
-    merged: list[list[Turn]] = []
-    for turn in turns:
-        if merged and turn.speaker and turn.speaker.lower() == merged[-1][0].speaker.lower():
-            merged[-1].append(turn)
-        else:
-            merged.append([turn])
-    return tuple(replace(run[0], text=" ".join(turn.text for turn in run)) for run in merged)
-
-
-class Encoder:
-    def __init__(
-        self, vocabulary: Vocabulary, config: Config, replacer: WordReplacer | None = None
-    ) -> None:
-        self.vocabulary, self.config, self.replacer = vocabulary, config, replacer
-        self.architecture = ARCHITECTURES[config.system]
-        self._passages: dict[int, Passage] = {}
-
-    def words(self, text: str) -> list[str]:
-        words = tokenize(text, self.config.replace_unknown_words)
-        if self.replacer is None:
-            return words
-        return [word if word in self.vocabulary else self.replacer.replace(word) for word in words]
-
-    def prompt(self, prompt: Prompt) -> Example:
-        speakers = prompt.speakers or ("",) * len(prompt.history)
-        turns = self._as_read(tuple(map(Turn, speakers, prompt.history)))
-        if not self.architecture.decodes_with_state:
-            turns = turns[-self.config.history_tokens :]
-        encoded = [self._turn(turn) for turn in turns]
-        earlier = range(len(turns) % 2 or 2, len(turns), 2)
-        return Example(
-            history=self._history(encoded, len(turns)),
-            response=_ids([]),
-            passage=self._passage(prompt.document, prompt.anchor),
-            past=tuple(
-                Example(self._history(encoded, position), self._response(encoded[position]))
-                for position in earlier
-                if self.architecture.decodes_with_state
-            ),
-        )
-
-    def examples(self, dialogues: Iterable[Dialogue], for_training: bool = False) -> Examples:
-        examples = Examples()
-        stateful = self.architecture.decodes_with_state
-        for dialogue in dialogues:
-            # A sole reply stays apart, as it would when asked for in decoding.
-            cut = len(dialogue.turns) - (dialogue.replies == "last")
-            turns = self._as_read(dialogue.turns[:cut]) + dialogue.turns[cut:]
-            dialogue = replace(dialogue, turns=turns)
-            encoded = [self._turn(turn) for turn in dialogue.turns]
-            positions = [p for p in dialogue.reply_positions() if p < len(encoded)]
-            if stateful and dialogue.replies == "last" and positions:
-                positions = list(range(positions[0] % 2 or 2, len(turns), 2))  # what it replays
-            if for_training and self.config.long_turns == "drop":
-                fitting = [p for p in positions if self._fits(encoded, p)]
-                positions = fitting if fitting == positions or not stateful else []
-            # A conversation is two chains of exchanges, one for each side's replies.
-            previous = -2
-            for position in sorted(positions, key=lambda p: p % 2) if stateful else positions:
-                passage = self._passage(dialogue.document, dialogue.turns[position].anchor)
-                history, response = (
-                    self._history(encoded, position),
-                    self._response(encoded[position]),
-                )
-                continues = stateful and previous > 0 and position == previous + 2
-                examples.append(Example(history, response, passage), not continues)
-                previous = position
-        return examples
-
-    def _as_read(self, turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
-        return merge_turns(turns) if self.architecture.paper == 2 else turns
-
-    def _turn(self, turn: Turn) -> list[int]:
-        return self.vocabulary.encode(self.words(turn.text))
-
-    def _input(self, turns: list[list[int]], position: int) -> list[int]:
-        count = self.architecture.context_turns or self.config.history_tokens
-        tokens: list[int] = []
-        for turn in reversed(turns[max(0, position - count) : position]):
-            tokens[:0] = [*turn, EOS]
-            if len(tokens) > self.config.history_tokens + 1:
-                break
-        return tokens[:-1] if self.architecture.paper == 2 else tokens
-
-    def _history(self, turns: list[list[int]], position: int) -> Ids:
-        tokens = self._input(turns, position)[-self.config.history_tokens :] or [EOS]
-        return _ids(tokens[::-1] if self.architecture.paper == 2 else tokens)
-
-    def _response(self, tokens: list[int]) -> Ids:
-        return _ids([*tokens[: self.config.response_tokens], EOS])
-
-    def _fits(self, turns: list[list[int]], position: int) -> bool:
-        return (
-            len(self._input(turns, position)) <= self.config.history_tokens
-            and len(turns[position]) <= self.config.response_tokens
-        )
-
-    def _passage(self, document: str, anchor: str) -> Passage:
-        """Examples on one passage share one object. A missing document reads as a lone EOS."""
-        if not self.architecture.reads_document:
-            return NO_PASSAGE
-        if (key := hash((document, anchor))) not in self._passages:
-            tokens = tokens_to_read(document, anchor, self.config.document_tokens)
-            starts = map(ends_sentence, tokens, tokens[1:])
-            passage = Passage(
-                _ids(self.vocabulary.encode(tokens)), _ids([0, *accumulate(map(int, starts))])
-            )
-            self._passages[key] = passage if tokens else NO_PASSAGE
-        return self._passages[key]
+    def passage_numbers(self) -> NDArray[np.int32]:
+        return np.array(self._passage_of, dtype=np.int32)

@@ -14,6 +14,7 @@ from generation.corpora.spool import Spool
 from generation.decoding import best_model
 from generation.devices import describe_device
 from generation.evaluation import perplexity, with_wrong_documents
+from generation.precision import uses_bfloat16
 
 
 def describe_run(run: Checkpoint, corpus: Spool, device: torch.device) -> dict[str, Any]:
@@ -34,5 +35,6 @@ def describe_run(run: Checkpoint, corpus: Spool, device: torch.device) -> dict[s
         "cove": any(name.startswith("cove.") for name in run.weights),
         "data_sha256": run.data_digest,
         "device": describe_device(device),
+        "bfloat16": uses_bfloat16(config, device),
         "versions": {"python": platform.python_version(), "torch": str(torch.__version__)},
     }

@@ -16,8 +16,9 @@ from generation.checkpoint import FILE_NAME, Checkpoint, load_checkpoint
 from generation.config import DECODING_SETTINGS, Config
 from generation.corpora.records import Dialogue, Split
 from generation.corpora.spool import Spool
+from generation.encoding import build_vocabulary, training_text
 from generation.errors import InputError
-from generation.examples import Example, Examples, build_vocabulary, training_text
+from generation.examples import Example, Examples
 from generation.models import build_model
 from generation.models.base import ResponseModel
 from generation.models.pretrained import Cove, read_glove
@@ -105,7 +106,10 @@ def restore(run: Checkpoint, device: torch.device) -> tuple[ResponseModel, torch
         optimizer = torch.optim.Adam(parameters, config.learning_rate, fused=True)
     else:  # from TensorFlow's starting value; at torch's 0, a rate of 0.1 wrecks the first step
         optimizer = torch.optim.Adagrad(
-            parameters, config.learning_rate, initial_accumulator_value=0.1
+            parameters,
+            config.learning_rate,
+            initial_accumulator_value=0.1,
+            fused=device.type == "cpu",
         )
     if run.step:
         state: defaultdict[int, dict[str, Tensor]] = defaultdict(dict)

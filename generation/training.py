@@ -2,13 +2,15 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import torch
 from torch import Tensor
+from torch.nn.utils import clip_grads_with_norm_, get_total_norm
 
 from generation import runs
-from generation.batches import Batch, collate, schedule
+from generation.batches import collate, schedule
 from generation.catalog import ARCHITECTURES
 from generation.checkpoint import Checkpoint, save_checkpoint
 from generation.config import Config
@@ -16,9 +18,9 @@ from generation.corpora.spool import Spool
 from generation.errors import InputError
 from generation.evaluation import perplexity
 from generation.examples import Example
+from generation.memory import MicroBatches
 from generation.models.base import ResponseModel
 from generation.seeds import derive_seed
-from generation.text.vocabulary import PAD
 
 SECONDS_BETWEEN_SAVES = 30
 
@@ -41,18 +43,18 @@ def train(
     examples = runs.training_examples(corpus, run)
     validation = runs.validation_examples(corpus, run, config)
     model, optimizer = runs.restore(run, device)
+    run.weights, run.optimizer = {}, {}  # the model and the optimiser hold them now
+    trainer = Trainer(model, optimizer)
 
     saved_at = time.monotonic()
     for rows in schedule(examples, config, start=run.step):
         # Seeding each step makes a resumed run equal an unbroken one with no RNG state to store.
         torch.manual_seed(derive_seed(config.seed, "step", run.step))
-        batch = collate([examples[row] for row in rows], device)
-        if "carry" in run.extras:
+        carry = run.extras.get("carry")
+        if carry is not None:
             opens = torch.tensor([[bool(examples.opens_conversation[row])] for row in rows])
-            batch = replace(
-                batch, carry=run.extras["carry"].to(device).masked_fill(opens.to(device), 0)
-            )
-        loss, carry = training_step(model, optimizer, batch, config)
+            carry = carry.to(device).masked_fill(opens.to(device), 0)
+        loss, carry = trainer.step([examples[row] for row in rows], carry)
         if carry is not None and ARCHITECTURES[config.system].trains_with_state:
             run.extras["carry"] = carry
         run.step += 1
@@ -72,25 +74,51 @@ def train(
     return run
 
 
-def training_step(
-    model: ResponseModel, optimizer: torch.optim.Optimizer, batch: Batch, config: Config
-) -> tuple[float, Tensor | None]:
-    """The loss, and the carry."""
-    model.train()
-    optimizer.zero_grad()
-    features, carry = model.teacher_force(batch)
-    loss = weighted_loss(model.losses(features, batch.response), batch)
-    torch.autograd.backward(loss)
-    torch.nn.utils.clip_grad_norm_(model.parameters(), config.gradient_clip)
-    optimizer.step()
-    return loss.item(), carry
+class Trainer:
+    def __init__(self, model: ResponseModel, optimizer: torch.optim.Optimizer) -> None:
+        self.model, self.optimizer = model, optimizer
+        self.device = model.output.weight.device
+        self.micro_batches = MicroBatches(model.config, self.device)
+
+    def step(
+        self, examples: Sequence[Example], carry: Tensor | None = None
+    ) -> tuple[float, Tensor | None]:
+        """The loss, and the carry for each row's next exchange."""
+        self.model.train()
+        loss, carry = self.micro_batches.run(
+            len(examples), partial(self.find_gradients, examples, carry)
+        )
+        parameters = [p for p in self.model.parameters() if p.grad is not None]
+        norm = get_total_norm([p.grad for p in parameters if p.grad is not None])
+        # On a GPU, looking at the norm would cost more than scaling by 1.
+        if not norm.is_cpu or norm > self.model.config.gradient_clip:
+            clip_grads_with_norm_(parameters, self.model.config.gradient_clip, norm)
+        self.optimizer.step()
+        return loss.item(), carry
+
+    def find_gradients(
+        self, examples: Sequence[Example], carry: Tensor | None, parts: list[slice]
+    ) -> tuple[Tensor, Tensor | None]:
+        self.optimizer.zero_grad()
+        weights = example_weights(examples).to(self.device)
+        losses, carries = [], []
+        for part in parts:
+            batch = collate(examples[part], self.device)
+            batch = batch if carry is None else replace(batch, carry=carry[part])
+            with self.model.precision():
+                features, left = self.model.teacher_force(batch)
+                loss = (weights[part] * self.model.losses(features, batch.response)).sum()
+            torch.autograd.backward(loss)
+            losses.append(loss.detach())
+            carries += [] if left is None else [left]
+        return torch.stack(losses).sum(), torch.cat(carries) if carries else None
 
 
-def weighted_loss(losses: Tensor, batch: Batch) -> Tensor:
-    """Loss a token, each example scaled by its closeness over the batch's mean closeness."""
-    mean = batch.closeness.mean()
-    weights = torch.where(mean > 0, batch.closeness / mean, 1.0)
-    return (weights * losses).sum() / (batch.response != PAD).sum()
+def example_weights(examples: Sequence[Example]) -> Tensor:
+    """For a loss a token, with each example scaled by its closeness over the batch's mean."""
+    closeness = torch.tensor([example.closeness for example in examples])
+    weights = torch.where(closeness.mean() > 0, closeness / closeness.mean(), 1.0)
+    return weights / sum(len(example.response) for example in examples)
 
 
 def _validate(
@@ -102,6 +130,7 @@ def _validate(
             {"step": run.step, "perplexity": perplexity(model, examples, device)}
         )
     if not examples or run.best_validation() is run.validations[-1]:
+        run.best_weights.clear()
         run.best_weights = {name: tensor.clone() for name, tensor in model.state_dict().items()}
 
 

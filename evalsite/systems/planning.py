@@ -13,7 +13,7 @@ from evalsite.corpora.models import Corpus, Item
 from evalsite.systems.models import Job, System
 from evalsite.systems.outputs import systems_by_name
 from generation.catalog import ARCHITECTURES
-from generation.config import DECODING_SETTINGS, DEFAULT_PRESET, configure
+from generation.config import DECODING_SETTINGS, DEFAULT_PRESET, Config, configure
 from generation.errors import InputError
 from generation.overrides import Overrides
 
@@ -115,7 +115,7 @@ def _variant(name: str, base: System, training: Training) -> System:
 
 def _brought_up_to_date(system: System, training: Training) -> System:
     """It can be trained further, or decoded another way. Any other change needs a fresh start."""
-    config = system.config
+    config = asdict(Config(**system.config))
     options = {"preset": training.preset, "seed": training.seed, "max_steps": training.max_steps}
     asked = _settings(system.name, training) | {k: v for k, v in options.items() if v is not None}
     changes = {key: value for key, value in asked.items() if value != config[key]}

@@ -7,8 +7,10 @@ from torch import Tensor, nn
 from generation.batches import Batch
 from generation.config import Config
 from generation.models.base import ResponseModel, State, shifted
-from generation.models.layers import masked_softmax
+from generation.models.layers import as_penalty
+from generation.models.loops import repeated, repeated_linear
 from generation.models.stacks import GridStack, GruStack, LstmStack, Stack
+from generation.precision import for_products
 from generation.text.vocabulary import PAD
 
 
@@ -32,43 +34,44 @@ class LstmSeq2Seq(ResponseModel):
         state = batch.carry
         if state is None:
             state = embedded.new_zeros(len(mask), self.encoder.state_width)
-        outputs = []
+        step, outputs = self.encoder.stepper(), []
         for x, real in zip(embedded.unbind(1), mask.unbind(1), strict=True):
-            output, stepped = self.encoder(x, state)
+            output, stepped = step(x, state)
             state = torch.where(real.unsqueeze(1), stepped, state)
             outputs.append(output)
-        memory = self.dropout(torch.stack(outputs, dim=1))  # [batch, history, width]
-        return state, torch.zeros_like(memory[:, 0]), memory, self.keys(memory), mask
+        memory = self.dropout(for_products(torch.stack(outputs, dim=1)))  # [batch, history, width]
+        penalty = as_penalty(mask, memory)
+        return state, torch.zeros_like(memory[:, 0]), memory, self.keys(memory), penalty
 
-    def _step(self, embedded: Tensor, state: State) -> tuple[Tensor, State]:
-        hidden, context, memory, keys, mask = state[:5]
-        output, hidden = self.decoder(self.mix_input(torch.cat([embedded, context], 1)), hidden)
-        scores = self.score((keys + self.query(hidden).unsqueeze(1)).tanh()).squeeze(2)
-        weights = masked_softmax(scores, mask)  # [batch, history]
-        context = (weights.unsqueeze(1) @ memory).squeeze(1)
-        return torch.cat([output, context], 1), (hidden, context, memory, keys, mask, weights)
-
-    def _run(self, inputs: Tensor, state: State) -> tuple[Tensor, list[State]]:
-        outputs, states = [], []
+    def _run(self, inputs: Tensor, state: State) -> tuple[Tensor, list[Tensor], State]:
+        """Features, the stack's state after each step, and the last state."""
+        hidden, context, memory, keys, penalty = state[:5]
+        step, fetch = self.decoder.stepper(), repeated(memory.mT)
+        mix, ask = repeated_linear(self.mix_input), repeated_linear(self.query)
+        outputs, hiddens = [], []
         for embedded in inputs.unbind(1):
-            output, state = self._step(embedded, state)
-            outputs.append(output)
-            states.append(state)
-        return self.mix_output(torch.stack(outputs, dim=1)), states
+            output, hidden = step(mix(torch.cat([embedded, context], 1)), hidden)
+            query = ask(hidden).to(keys.dtype).unsqueeze(1)
+            scores = self.score((keys + query).tanh()).squeeze(2)
+            weights = (scores + penalty).softmax(1)  # [batch, history]
+            context = fetch(weights.unsqueeze(1)).squeeze(1)
+            outputs.append(torch.cat([output, context], 1))
+            hiddens.append(hidden.detach())
+        features = self.mix_output(torch.stack(outputs, dim=1))
+        return features, hiddens, (hidden, context, memory, keys, penalty, weights)
 
     def advance(self, inputs: Tensor, state: State) -> tuple[Tensor, State]:
-        features, states = self._run(inputs, state)
-        return features, states[-1]
+        features, _, state = self._run(inputs, state)
+        return features, state
 
     def teacher_force(self, batch: Batch) -> tuple[Tensor, Tensor]:
         start = self.encode(batch)
-        features, states = self._run(self.embed_reply(shifted(batch.response)), start)
-        last = (batch.response != PAD).sum(1) - 1
-        hidden = torch.stack([state[0].detach() for state in states], dim=1)
-        at_last_token = hidden[torch.arange(len(last), device=last.device), last]
-        return self.finish(features), start[
-            0
-        ].detach() if self.carries_encoder_state else at_last_token
+        features, hiddens, _ = self._run(self.embed_reply(shifted(batch.response)), start)
+        carry = start[0].detach()
+        if not self.carries_encoder_state:
+            last = (batch.response != PAD).sum(1) - 1
+            carry = torch.stack(hiddens)[last, torch.arange(len(last), device=last.device)]
+        return self.finish(features), carry
 
 
 class GruSeq2Seq(LstmSeq2Seq):

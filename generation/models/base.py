@@ -7,6 +7,8 @@ from torch.nn import functional as F
 from generation.batches import Batch
 from generation.config import Config
 from generation.models.layers import SequenceDropout, optional_norm
+from generation.models.word_losses import word_losses
+from generation.precision import mixed_precision
 from generation.text.vocabulary import BOS, PAD
 
 # Whatever a decoder carries from step to step. Every tensor has the batch as its first axis.
@@ -20,6 +22,7 @@ class ResponseModel(nn.Module, ABC):
 
     def __init__(self, config: Config, vocabulary_size: int) -> None:
         super().__init__()
+        self.config = config
         self.dropout = SequenceDropout(config.dropout)
         self.embedding = nn.Embedding(vocabulary_size, config.embedding_width, PAD)
         own_width = config.decoder_embedding_width
@@ -37,6 +40,10 @@ class ResponseModel(nn.Module, ABC):
     @abstractmethod
     def advance(self, inputs: Tensor, state: State) -> tuple[Tensor, State]:
         """Embedded tokens [batch, steps, input] -> features [batch, steps, decoder], next state."""
+
+    def precision(self) -> torch.autocast:
+        """The context to run it in."""
+        return mixed_precision(self.config, self.output.weight.device)
 
     def embed_reply(self, tokens: Tensor) -> Tensor:
         embedding = self.embedding if self.decoder_embedding is None else self.decoder_embedding
@@ -62,7 +69,7 @@ class ResponseModel(nn.Module, ABC):
     def losses(self, features: Tensor, targets: Tensor) -> Tensor:
         """Each response's negative log-likelihood, [batch]."""
         real = targets != PAD
-        losses = F.cross_entropy(self.output(features[real]), targets[real], reduction="none")
+        losses = word_losses(features[real], self.output, targets[real])
         return torch.zeros_like(targets, dtype=losses.dtype).masked_scatter(real, losses).sum(1)
 
     def forward(self, batch: Batch) -> Tensor:

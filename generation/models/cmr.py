@@ -9,11 +9,14 @@ from generation.models.base import ResponseModel, State
 from generation.models.layers import (
     BiLstm,
     ProjectedAttention,
+    as_penalty,
     feed_forward,
     masked_softmax,
     optional_norm,
 )
+from generation.models.loops import repeated, repeated_gru, repeated_linear
 from generation.models.pretrained import Cove
+from generation.precision import for_products
 from generation.text.vocabulary import PAD
 
 
@@ -47,11 +50,17 @@ class CmrWithoutDocument(ResponseModel):
         self.query = nn.Linear(decoder, width, bias=False)
         self.combine = nn.Linear(decoder + width, decoder, bias=False)
 
-    def read(self, tokens: Tensor, lexicon: nn.Module) -> tuple[Tensor, Tensor]:
-        """The lexicon encoding and the contextual encoding."""
-        words = lexicon(self.dropout(self.embedding(tokens)))
-        inputs = words if self.cove is None else torch.cat([words, self.cove(tokens)], dim=2)
-        return words, self.context_norm(self.context(self.dropout(inputs), tokens != PAD))
+    def read(
+        self, tokens: Tensor, lexicon: nn.Module, recurs: bool = False
+    ) -> tuple[Tensor, Tensor]:
+        """The lexicon encoding and the contextual encoding. `recurs`: later batches may hold the
+        same rows."""
+        inputs = words = for_products(lexicon(self.dropout(for_products(self.embedding(tokens)))))
+        if self.cove is not None:
+            cove = self.cove.recall(tokens) if recurs else self.cove(tokens)
+            inputs = torch.cat([words, cove.to(words.dtype)], dim=2)
+        encoded = self.context(self.dropout(inputs), tokens != PAD)
+        return words, for_products(self.context_norm(encoded))
 
     def remember(self, batch: Batch, history: Tensor) -> tuple[Tensor, Tensor]:
         """What the decoder attends over, [batch, tokens, width], and its mask."""
@@ -64,18 +73,21 @@ class CmrWithoutDocument(ResponseModel):
             self.summary_score(history).mT, (batch.history != PAD).unsqueeze(1)
         )
         hidden = self.bridge((weights @ history).squeeze(1))  # [batch, decoder]
-        return hidden, self.dropout(memory), mask
+        memory = self.dropout(for_products(memory))
+        return hidden, memory, as_penalty(mask, memory).unsqueeze(1)
 
     def advance(self, inputs: Tensor, state: State) -> tuple[Tensor, State]:
-        hidden, memory, mask = state[:3]
+        hidden, memory, penalty = state[:3]
+        cell, score, fetch = repeated_gru(self.cell), repeated(memory), repeated(memory.mT)
+        ask, combine = repeated_linear(self.query), repeated_linear(self.combine)
         features = []
         for embedded in inputs.unbind(1):
-            proposal = self.cell(embedded, hidden)  # the paper's z_t
-            query = (self.query(proposal) * self.attention_scale).unsqueeze(1)  # [batch, 1, width]
-            weights = masked_softmax(query @ memory.mT, mask.unsqueeze(1))
-            hidden = self.combine(torch.cat([proposal, (weights @ memory).squeeze(1)], 1)).tanh()
+            proposal = cell(embedded, hidden)  # the paper's z_t
+            scores = score(ask(proposal).unsqueeze(1))  # [batch, 1, tokens]
+            weights = penalty.add(scores, alpha=self.attention_scale).softmax(2)
+            hidden = combine(torch.cat([proposal, fetch(weights).squeeze(1)], 1)).tanh()
             features.append(hidden)
-        return torch.stack(features, dim=1), (hidden, memory, mask, weights.squeeze(1))
+        return torch.stack(features, dim=1), (hidden, memory, penalty, weights.squeeze(1))
 
 
 class Cmr(CmrWithoutDocument):
@@ -94,12 +106,11 @@ class Cmr(CmrWithoutDocument):
             self.lexicon_shortcut = nn.Identity() if lexicon == width else nn.Linear(lexicon, width)
 
     def remember(self, batch: Batch, history: Tensor) -> tuple[Tensor, Tensor]:
-        mask = batch.document != PAD
-        words, document = self.read(batch.document, self.document_lexicon)
-        asked = self.cross_attention(document, history, (batch.history != PAD).unsqueeze(1))
+        words, document = self.read(batch.documents, self.document_lexicon, recurs=True)
+        words, document, mask = map(batch.by_row, (words, document, batch.documents != PAD))
+        asked = self.cross_attention(document, history, batch.history != PAD)
         joined = self.dropout(torch.cat([document, asked], dim=2))  # [batch, document, 2 * width]
-        itself = torch.eye(joined.size(1), dtype=torch.bool, device=joined.device)
-        related = self.self_attention(joined, joined, mask.unsqueeze(1) & ~itself)
+        related = self.self_attention(joined, joined, mask)
         memory = self.memory_norm(self.rearrange(torch.cat([joined, related], dim=2), mask))
         if self.lexicon_shortcut is not None:
             memory = memory + document + self.lexicon_shortcut(words)

@@ -1,8 +1,13 @@
 """Blocks that the networks share. A mask is True at real tokens; padding is on the right."""
 
+from collections.abc import Callable
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
+
+from generation.precision import recurrent_kernel
 
 
 class SequenceDropout(nn.Module):
@@ -18,6 +23,22 @@ class SequenceDropout(nn.Module):
         return x * F.dropout(x.new_ones(x.size(0), 1, x.size(2)), self.rate)
 
 
+class _Permute(torch.autograd.Function):
+    """Rows in another order. The gradient goes back by the inverse, with nothing to add up."""
+
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor, order: Tensor, inverse: Tensor) -> Tensor:
+        ctx.inverse = inverse
+        return rows.index_select(0, order)
+
+    @staticmethod
+    def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        return gradients[0].index_select(0, ctx.inverse), None, None
+
+
+permute: Callable[[Tensor, Tensor, Tensor], Tensor] = _Permute.apply
+
+
 class BiLstm(nn.Module):
     """Two one-way LSTMs, the second over each row reversed within its own length.
 
@@ -26,24 +47,35 @@ class BiLstm(nn.Module):
 
     def __init__(self, input_width: int, width: int) -> None:
         super().__init__()
-        self.left_to_right = nn.LSTM(input_width, width, batch_first=True)
-        self.right_to_left = nn.LSTM(input_width, width, batch_first=True)
+        self.left_to_right = nn.LSTM(input_width, width)
+        self.right_to_left = nn.LSTM(input_width, width)
 
     def forward(self, x: Tensor, mask: Tensor) -> Tensor:  # -> [batch, time, 2 * width]
-        positions = torch.arange(x.size(1), device=x.device)
+        batch, time = mask.shape
+        if batch == 1 and not self.training:  # for the reason in `generation.precision`
+            return self.forward(x.repeat(2, 1, 1), mask.repeat(2, 1))[:1]
+        positions = torch.arange(time, device=x.device).expand(batch, time)
         mirrored = torch.where(mask, mask.sum(1, keepdim=True) - 1 - positions, positions)
-
-        def mirror(y: Tensor) -> Tensor:
-            return y.gather(1, mirrored.unsqueeze(2).expand_as(y))
-
-        onward, _ = self.left_to_right(x)
-        backward, _ = self.right_to_left(mirror(x))
-        return torch.cat([onward, mirror(backward)], dim=2)
+        row = torch.arange(batch, device=x.device).unsqueeze(1)
+        outputs = []
+        with recurrent_kernel(x) as dtype:
+            tokens = x.to(dtype).flatten(0, 1)
+            for lstm, steps in ((self.left_to_right, positions), (self.right_to_left, mirrored)):
+                # One copy both reverses the rows and puts time first, as the kernel wants it.
+                by_time, by_row = (row * time + steps).T.flatten(), (steps * batch + row).flatten()
+                states, _ = lstm(permute(tokens, by_time, by_row).view(time, batch, -1))
+                outputs.append(permute(states.flatten(0, 1), by_row, by_time))
+        return torch.cat(outputs, dim=1).view(batch, time, -1)
 
 
 def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
     """Over the last axis. A row with nothing to attend to gets zeros."""
     return scores.masked_fill(~mask, torch.finfo(scores.dtype).min).softmax(-1) * mask
+
+
+def as_penalty(mask: Tensor, like: Tensor) -> Tensor:
+    """To add to scores: 0 at real tokens, and elsewhere so low that softmax gives exactly 0."""
+    return torch.zeros_like(mask, dtype=like.dtype).masked_fill_(~mask, -1e30)
 
 
 class ProjectedAttention(nn.Module):
@@ -55,10 +87,19 @@ class ProjectedAttention(nn.Module):
         self.scale = scale
 
     def forward(self, x: Tensor, y: Tensor, mask: Tensor) -> Tensor:
-        # x [batch, n, input], y [batch, m, input], mask [batch, 1 or n, m] -> [batch, n, input]
+        """x [batch, n, input], y [batch, m, input], y's mask [batch, m] -> [batch, n, input].
+
+        If y is x, no token attends to itself, and a token that is alone gets zeros.
+        """
         queries = self.projection(x).relu()
         keys = queries if y is x else self.projection(y).relu()
-        return masked_softmax((queries * self.scale) @ keys.mT, mask) @ y
+        penalty = as_penalty(mask, keys).unsqueeze(1)
+        scores = penalty.baddbmm(queries, keys.mT, alpha=self.scale)  # [batch, n, m]
+        if y is not x:
+            return scores.softmax(-1) @ y
+        with torch.no_grad():  # their weights are 0, and so are their gradients
+            scores.diagonal(dim1=1, dim2=2).fill_(-1e30)
+        return (scores.softmax(-1) @ y) * (mask.sum(1) > 1).view(-1, 1, 1)
 
 
 def optional_norm(width: int, enabled: bool) -> nn.Module:

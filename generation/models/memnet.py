@@ -18,11 +18,12 @@ class MemNet(Seq2Seq):
 
     def summarise(self, batch: Batch) -> Tensor:
         question = super().summarise(batch).unsqueeze(1)  # [batch, 1, width]
-        words = self.dropout(self.embedding(batch.document))
-        # [batch, sentences, document]
-        member = (F.one_hot(batch.sentence) * (batch.document != PAD).unsqueeze(2)).mT
+        words = self.dropout(self.embedding(batch.documents))
+        # [documents, sentences, tokens]
+        member = (F.one_hot(batch.sentences) * (batch.documents != PAD).unsqueeze(2)).mT
         sizes = member.sum(2, keepdim=True)
         facts = (member.to(words.dtype) @ words) / sizes.clamp(min=1)
-        weights = masked_softmax(question @ self.keys(facts).mT, (sizes > 0).mT)
-        summary: Tensor = question + weights @ self.values(facts)
+        keys, values, real = map(batch.by_row, (self.keys(facts), self.values(facts), sizes > 0))
+        weights = masked_softmax(question @ keys.mT, real.mT)
+        summary: Tensor = question + weights @ values
         return summary.squeeze(1)

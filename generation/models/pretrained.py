@@ -1,10 +1,13 @@
 """GloVe and CoVe, from the user's files. A checkpoint keeps what it needs of both."""
 
 import pickle
+from collections.abc import Hashable
 from pathlib import Path
 
 import torch
+from cachetools import LRUCache
 from torch import Tensor, nn
+from torch.nn import functional as F
 
 from generation.errors import InputError
 from generation.files import read_lines
@@ -44,6 +47,7 @@ class Cove(nn.Module):
     """The frozen encoder of McCann et al. 2017: two bidirectional LSTM layers over GloVe."""
 
     GLOVE_WIDTH, WIDTH = 300, 600
+    REMEMBERED_BYTES = 2**28
 
     def __init__(self, vocabulary_size: int) -> None:
         super().__init__()
@@ -51,6 +55,9 @@ class Cove(nn.Module):
         widths = (self.GLOVE_WIDTH, self.WIDTH)
         self.layers = nn.ModuleList(BiLstm(width, self.WIDTH // 2) for width in widths)
         self.requires_grad_(False)
+        self.remembered: LRUCache[Hashable, Tensor] = LRUCache(
+            self.REMEMBERED_BYTES, lambda encoding: encoding.nbytes
+        )
 
     def load(self, path: Path, glove: Tensor) -> None:
         """From the state dict of a `torch.nn.LSTM`, whose names may carry a prefix."""
@@ -72,3 +79,20 @@ class Cove(nn.Module):
         for layer in self.layers:
             encoded = layer(encoded, tokens != PAD)
         return encoded
+
+    def recall(self, tokens: Tensor) -> Tensor:
+        """As `forward`, but a row that was read lately isn't read again: the weights are frozen."""
+        if not tokens.is_cpu:  # looking rows up would make the host wait for the GPU
+            return self.forward(tokens)
+        rounded = torch.is_autocast_enabled("cpu")
+        rows = [row[row != PAD] for row in tokens.numpy()]
+        keys = [(rounded, row.tobytes()) for row in rows]
+        found = [self.remembered.get(key) for key in keys]
+        new = [index for index, encoding in enumerate(found) if encoding is None]
+        if new:
+            fresh = self.forward(tokens[new, : max(len(rows[index]) for index in new)])
+            for index, encoding in zip(new, fresh, strict=True):
+                found[index] = self.remembered[keys[index]] = encoding[: len(rows[index])].clone()
+        padded = nn.utils.rnn.pad_sequence([e for e in found if e is not None], batch_first=True)
+        missing = tokens.size(1) - padded.size(1)
+        return F.pad(padded, (0, 0, 0, missing)) if missing else padded

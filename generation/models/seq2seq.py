@@ -4,6 +4,7 @@ from torch import Tensor, nn
 from generation.batches import Batch
 from generation.config import Config
 from generation.models.base import ResponseModel, State
+from generation.precision import recurrent_kernel
 from generation.text.vocabulary import PAD
 
 
@@ -19,15 +20,21 @@ class Seq2Seq(ResponseModel):
 
     def summarise(self, batch: Batch) -> Tensor:
         """The encoder's last state, [batch, width]."""
-        states, _ = self.encoder(self.dropout(self.embedding(batch.history)))
+        words = self.dropout(self.embedding(batch.history))
+        states = _run(self.encoder, words, words.new_zeros(len(words), self.encoder.hidden_size))
         last = (batch.history != PAD).sum(1) - 1
         rows = torch.arange(len(last), device=last.device)
-        summary: Tensor = states[rows, last]
-        return summary
+        return states[rows, last]
 
     def encode(self, batch: Batch) -> State:
         return (self.bridge(self.summarise(batch)),)
 
     def advance(self, inputs: Tensor, state: State) -> tuple[Tensor, State]:
-        features, hidden = self.decoder(inputs, state[0].unsqueeze(0))
-        return features, (hidden.squeeze(0),)
+        features = _run(self.decoder, inputs, state[0])
+        return features, (features[:, -1],)
+
+
+def _run(gru: nn.GRU, inputs: Tensor, hidden: Tensor) -> Tensor:
+    with recurrent_kernel(inputs) as dtype:
+        states: Tensor = gru(inputs.to(dtype), hidden.to(dtype).unsqueeze(0).contiguous())[0]
+    return states

@@ -1,11 +1,17 @@
 """Layers of recurrent cells, run one time step at a time, with the whole state in one tensor."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 
 from generation.config import Config
+from generation.models.loops import repeated_gru, repeated_linear, repeated_lstm
+
+# x [batch, embedding], state [batch, state] -> output [batch, width], next state
+Step = Callable[[Tensor, Tensor], tuple[Tensor, Tensor]]
 
 
 class Stack(nn.Module, ABC):
@@ -17,8 +23,8 @@ class Stack(nn.Module, ABC):
         self.state_width = self.parts_per_layer * self.width * self.depth
 
     @abstractmethod
-    def forward(self, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        """x [batch, embedding], state [batch, state] -> output [batch, width], next state."""
+    def stepper(self) -> Step:
+        """For one pass over a sequence."""
 
     def input_widths(self, config: Config) -> list[int]:
         return [config.embedding_width] + [self.width] * (self.depth - 1)
@@ -31,12 +37,17 @@ class LstmStack(Stack):
             lstm_cell(size, self.width) for size in self.input_widths(config)
         )
 
-    def forward(self, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        parts, updated = torch.split(state, self.width, dim=1), []
-        for layer, cell in enumerate(self.cells):
-            x, memory = cell(x, parts[2 * layer : 2 * layer + 2])
-            updated += [x, memory]
-        return x, torch.cat(updated, dim=1)
+    def stepper(self) -> Step:
+        cells = [repeated_lstm(cast(nn.LSTMCell, cell)) for cell in self.cells]
+
+        def step(x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+            parts, updated = torch.split(state, self.width, dim=1), []
+            for layer, cell in enumerate(cells):
+                x, memory = cell(x, parts[2 * layer : 2 * layer + 2])
+                updated += [x, memory]
+            return x, torch.cat(updated, dim=1)
+
+        return step
 
 
 class GruStack(Stack):
@@ -48,12 +59,17 @@ class GruStack(Stack):
             nn.GRUCell(size, self.width) for size in self.input_widths(config)
         )
 
-    def forward(self, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        updated = []
-        for cell, hidden in zip(self.cells, torch.split(state, self.width, dim=1), strict=True):
-            x = cell(x, hidden)
-            updated.append(x)
-        return x, torch.cat(updated, dim=1)
+    def stepper(self) -> Step:
+        cells = [repeated_gru(cast(nn.GRUCell, cell)) for cell in self.cells]
+
+        def step(x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+            updated = []
+            for cell, hidden in zip(cells, torch.split(state, self.width, dim=1), strict=True):
+                x = cell(x, hidden)
+                updated.append(x)
+            return x, torch.cat(updated, dim=1)
+
+        return step
 
 
 class GridBlock(nn.Module):
@@ -63,13 +79,16 @@ class GridBlock(nn.Module):
         super().__init__()
         self.time, self.depth = lstm_cell(width, width), lstm_cell(width, width)
 
-    def forward(
-        self, below: tuple[Tensor, Tensor], before: tuple[Tensor, Tensor]
-    ) -> tuple[Tensor, ...]:
-        """Each argument is (h, m). Returns h and m to pass up, then h and m for the next step."""
-        hidden, memory = self.time(below[0], before)
-        # The depth cell sees the time cell's new h, and has a memory of its own from below.
-        return *self.depth(hidden, below), hidden, memory
+    def stepper(self) -> Callable[[Sequence[Tensor], Sequence[Tensor]], Sequence[Tensor]]:
+        time, depth = repeated_lstm(self.time), repeated_lstm(self.depth)
+
+        def step(below: Sequence[Tensor], before: Sequence[Tensor]) -> Sequence[Tensor]:
+            """Each argument is (h, m). Gives h and m to pass up, then h and m for the next step."""
+            hidden, memory = time(below[0], before)
+            # The depth cell sees the time cell's new h, and has a memory of its own from below.
+            return *depth(hidden, below), hidden, memory
+
+        return step
 
 
 class GridStack(Stack):
@@ -79,16 +98,21 @@ class GridStack(Stack):
         blocks = 1 if config.tied_grid else self.depth
         self.blocks = nn.ModuleList(GridBlock(self.width) for _ in range(blocks))
 
-    def forward(self, x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
-        parts, updated = torch.split(state, self.width, dim=1), []
-        rising = self.bottom(x).split(self.width, dim=1)
-        for layer in range(self.depth):
-            outputs = self.blocks[layer % len(self.blocks)](
-                rising, parts[2 * layer : 2 * layer + 2]
-            )
-            rising = outputs[:2]
-            updated += outputs[2:]
-        return rising[0], torch.cat(updated, dim=1)
+    def stepper(self) -> Step:
+        bottom = repeated_linear(self.bottom)
+        blocks = [cast(GridBlock, block).stepper() for block in self.blocks]
+
+        def step(x: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+            parts = torch.split(state, self.width, dim=1)
+            rising: Sequence[Tensor] = torch.split(bottom(x), self.width, dim=1)
+            updated: list[Tensor] = []
+            for layer in range(self.depth):
+                outputs = blocks[layer % len(blocks)](rising, parts[2 * layer : 2 * layer + 2])
+                rising = outputs[:2]
+                updated += outputs[2:]
+            return rising[0], torch.cat(updated, dim=1)
+
+        return step
 
 
 def lstm_cell(input_width: int, width: int) -> nn.LSTMCell:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 ORDERS = (1, 2, 3, 4)
+MOST_WORDS_COUNTED = 16_000_000  # bounds the memory; the paper's documents give 14 million
 
 Tokens = Sequence[str]
 Scorer = Callable[[Tokens], float]  # of replies to one document
@@ -27,6 +28,8 @@ class NistCloseness:
         for document in training_documents:
             for order, hashes in zip(ORDERS, seen, strict=True):
                 hashes.extend(map(hash, _ngrams(document, order)))
+            if len(seen[0]) >= MOST_WORDS_COUNTED:
+                break
         self._words = len(seen[0])
         self._repeated = []
         while seen:

@@ -7,7 +7,7 @@ from generation.batches import schedule
 from generation.catalog import ARCHITECTURES
 from generation.config import configure
 from generation.corpora.records import Dialogue, Turn
-from generation.examples import Encoder, build_vocabulary
+from generation.encoding import Encoder, build_vocabulary
 
 TALK = Dialogue(
     "talk",

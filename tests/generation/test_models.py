@@ -1,6 +1,5 @@
 from dataclasses import replace
 
-import numpy as np
 import pytest
 import torch
 
@@ -8,38 +7,17 @@ from generation.batches import collate
 from generation.catalog import ARCHITECTURES
 from generation.checkpoint import Checkpoint
 from generation.config import configure
-from generation.decoding import sample, sample_top_k
 from generation.evaluation import batch_in_context
-from generation.examples import Example, Passage
-from generation.models import build_model
 from generation.models.base import shifted
 from generation.models.layers import BiLstm
 from generation.models.stacks import GridBlock
 from generation.runs import restore
+from generation.sampling import draw, likeliest, sample
 from generation.text.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
-from generation.training import training_step, weighted_loss
+from generation.training import Trainer, example_weights
+from tests.support.networks import CPU, ONE_OF_EACH, VOCABULARY, make_examples, make_model
 
-CPU = torch.device("cpu")
-VOCABULARY = 40
-ONE_OF_EACH = ["seq2seq", "memnet", "cmr-f", "cmr", "lstm", "gru", "grid-lstm"]
 NETWORKS = [(system, aids) for system in ONE_OF_EACH for aids in (True, False)]
-
-
-def make_model(system="cmr", aids=True, **settings):
-    torch.manual_seed(0)
-    config = configure(system, "tiny", settings={"reading_aids": aids, **settings})
-    return build_model(config, VOCABULARY).double().eval(), config
-
-
-def make_examples(lengths=((3, 9, 4), (7, 1, 2), (1, 20, 6)), seed=0):
-    """Lengths of history, document and response."""
-    rng = np.random.default_rng(seed)
-    examples = []
-    for row in lengths:
-        history, document, response = (rng.integers(4, VOCABULARY, n, np.int32) for n in row)
-        sentences = np.arange(len(document), dtype=np.int32) // 4
-        examples.append(Example(history, response, Passage(document, sentences)))
-    return examples
 
 
 @pytest.mark.parametrize(("system", "aids"), NETWORKS)
@@ -49,8 +27,8 @@ def test_padding_and_batch_mates_change_nothing(system, aids):
     together = collate(examples, CPU)
     alone = [collate([example], CPU) for example in examples]
     torch.testing.assert_close(model(together), torch.cat([model(batch) for batch in alone]))
-    assert sample(model, together, draws, config)[0] == [
-        sample(model, batch, draws[i : i + 1], config)[0][0] for i, batch in enumerate(alone)
+    assert [found.ids for found in sample(model, examples, draws, config)] == [
+        sample(model, [e], draws[i : i + 1], config)[0].ids for i, e in enumerate(examples)
     ]
 
 
@@ -58,7 +36,9 @@ def test_padding_and_batch_mates_change_nothing(system, aids):
 def test_only_cmr_and_memnet_see_the_document(system, aids):
     model, _ = make_model(system, aids)
     batch = collate(make_examples(), CPU)
-    swapped = replace(batch, document=batch.document.roll(1, 0), sentence=batch.sentence.roll(1, 0))
+    swapped = replace(
+        batch, documents=batch.documents.roll(1, 0), sentences=batch.sentences.roll(1, 0)
+    )
     assert torch.equal(model(batch), model(swapped)) == (system not in ("cmr", "memnet"))
 
 
@@ -95,7 +75,9 @@ def test_a_grid_block_matches_its_equations():
     h_depth, m_depth, h, m = torch.randn(4, 2, 3)
     h_next, m_next = lstm(block.time, torch.cat([h_depth, h], 1), m, (0, 1))
     rising = lstm(block.depth, torch.cat([h_depth, h_next], 1), m_depth, (1, 0))
-    torch.testing.assert_close(block((h_depth, m_depth), (h, m)), (*rising, h_next, m_next))
+    torch.testing.assert_close(
+        block.stepper()((h_depth, m_depth), (h, m)), (*rising, h_next, m_next)
+    )
 
 
 def test_a_tied_grid_has_one_block_for_all_layers():
@@ -116,17 +98,16 @@ def test_bilstm_equals_torchs_own_on_an_unpadded_row():
 def test_weight_i_scales_example_i_alone(index):
     model, _ = make_model()
     examples = make_examples()
-    batch = replace(collate(examples, CPU), closeness=7 * torch.eye(3)[index])
+    weighted = [replace(e, closeness=7.0 * (i == index)) for i, e in enumerate(examples)]
     own_loss = model(collate([examples[index]], CPU))[0]
+    trainer = Trainer(model, torch.optim.SGD(model.parameters()))
     # Normalised to mean 1, its weight is 3; the batch has 12 response tokens.
-    torch.testing.assert_close(weighted_loss(model(batch), batch), 3 * own_loss / 12)
+    torch.testing.assert_close(trainer.step(weighted)[0], 3 * own_loss.item() / 12)
 
 
 def test_a_batch_with_no_closeness_trains_unweighted():
-    model, _ = make_model()
-    batch = collate(make_examples(), CPU)
-    zeros = replace(batch, closeness=torch.zeros(3))
-    assert weighted_loss(model(zeros), zeros) == weighted_loss(model(batch), batch)
+    zeros = [replace(example, closeness=0.0) for example in make_examples()]
+    assert example_weights(zeros).tolist() == pytest.approx([1 / 12] * 3)
 
 
 @pytest.mark.parametrize("preset", ["small", "paper"])
@@ -136,7 +117,7 @@ def test_a_step_reaches_every_parameter(system, preset):
     model, optimizer = restore(
         Checkpoint(config, Vocabulary(list(map(str, range(VOCABULARY)))), ""), CPU
     )
-    loss, _ = training_step(model, optimizer, collate(make_examples(), CPU), config)
+    loss, _ = Trainer(model, optimizer).step(make_examples())
     assert 1 < loss < 10
     for name, parameter in model.named_parameters():
         assert parameter.isfinite().all(), name
@@ -148,7 +129,7 @@ def test_special_tokens_are_never_emitted_and_no_reply_is_empty():
     with torch.no_grad():
         model.output.bias[[PAD, UNK, BOS]] = 200.0
         model.output.bias[EOS] = 100.0
-    replies, _ = sample(model, collate(make_examples(), CPU), torch.rand(3, 30), config)
+    replies = [found.ids for found in sample(model, make_examples(), torch.rand(3, 30), config)]
     assert [len(reply) for reply in replies] == [1, 1, 1]
     assert min(reply[0] for reply in replies) > EOS
 
@@ -156,4 +137,7 @@ def test_special_tokens_are_never_emitted_and_no_reply_is_empty():
 def test_top_k_draws_in_proportion_from_the_k_likeliest():
     draws = (torch.arange(900) + 0.5) / 900
     logits = torch.tensor([0.1, 0.4, 0.2, 0.3]).log().expand(900, 4)
-    assert sample_top_k(logits, draws, k=3).flatten().bincount().tolist() == [0, 400, 200, 300]
+    output = torch.nn.Linear(1, 4)
+    output.weight.data, output.bias.data = torch.zeros(4, 1), logits[0]
+    ids, top = likeliest(torch.ones(900, 1), output, torch.tensor([], dtype=torch.long), k=3)
+    assert ids.gather(1, draw(top, draws)).flatten().bincount().tolist() == [0, 400, 200, 300]

@@ -1,0 +1,1 @@
+"""How fast systems train and decode, beside the textbook way."""

@@ -1,0 +1,127 @@
+"""Time the default path against the plain one.
+
+python -m benchmarks.generation [--quick] [--json] [--device D] [--only PART,...]
+"""
+
+import argparse
+import json
+import multiprocessing
+import platform
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from typing import Any
+
+import torch
+from tqdm import tqdm
+
+from benchmarks.generation import measures
+from benchmarks.generation.measures import Figures
+from benchmarks.generation.workload import settings_of
+from benchmarks.peers import PeerMissingError
+from generation.devices import describe_device, pick_device
+from generation.precision import has_bfloat16
+
+OTHERS = ("seq2seq", "memnet", "cmr-f", "lstm", "gru", "grid-lstm")
+
+
+def alone(measure: Callable[..., Figures], *arguments: object) -> Figures:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(measure, *arguments).result()
+
+
+def speedups(plain: Figures, fast: Figures) -> Figures:
+    return {
+        f"{k}_speedup": plain[f"{k}_seconds"] / fast[f"{k}_seconds"] for k in ("train", "decode")
+    }
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    device: torch.device
+    quick: bool
+
+    def speed(self, system: str, plain: bool, batches: int, precision: str = "auto") -> Figures:
+        config = settings_of(system, precision=precision)
+        return alone(measures.speed, config, plain, 2 if self.quick else batches, self.device)
+
+    def headline(self) -> dict[str, Any]:
+        plain, fast = self.speed("cmr+w", True, 7), self.speed("cmr+w", False, 7)
+        exact = self.speed("cmr+w", False, 7, "float32")
+        sums = alone(measures.arithmetic, settings_of("cmr+w"), self.device)
+        reached = sums["step_gigaflop"] / fast["train_seconds"] / sums["gigaflop_a_second"]
+        return speedups(plain, fast) | {
+            "plain": plain,
+            "default": fast,
+            "without_bfloat16": exact | speedups(plain, exact),
+            "arithmetic": sums | {"share_reached": reached},
+        }
+
+    def epoch(self) -> dict[str, Any]:
+        steps = 5 if self.quick else None
+        return {"epoch": alone(measures.whole_run, settings_of("cmr+w"), steps, self.device)}
+
+    def systems(self) -> dict[str, Any]:
+        found = {}
+        for system in ("lstm",) if self.quick else OTHERS:
+            fast = self.speed(system, False, 5)
+            found[system] = fast | speedups(self.speed(system, True, 3), fast)
+        return {"systems": found}
+
+    def joeynmt(self) -> dict[str, Any]:
+        try:
+            theirs = measures.joeynmt_speed(2 if self.quick else 7, self.device)["tokens_a_second"]
+        except PeerMissingError as error:
+            return {"joeynmt": {"not_measured": str(error)}}
+        ours = self.speed("lstm", False, 7)["tokens_a_second"]
+        return {"joeynmt": {"tokens_a_second": theirs, "ours": ours, "speedup": ours / theirs}}
+
+    def memory(self) -> dict[str, Any]:
+        config = replace(settings_of("cmr+w", "paper"), validate_every=2, validation_examples=32)
+        return {"paper_preset": alone(measures.full_size_peak, config, 5, self.device)}
+
+    def perplexity(self) -> dict[str, Any]:
+        config = settings_of("cmr+w")
+        fast = alone(measures.whole_run, config, 5 if self.quick else None, self.device)
+        plain = alone(measures.plain_perplexity, config, fast["steps"], self.device)["perplexity"]
+        found = {"steps": fast["steps"], "default": fast["perplexity"], "plain": plain}
+        return {"perplexity": found | {"ratio": fast["perplexity"] / plain}}
+
+
+PARTS = ("headline", "epoch", "systems", "joeynmt", "memory", "perplexity")
+QUICK_PARTS = PARTS[:4]
+
+
+def as_lines(results: dict[str, Any], indent: str = "") -> str:
+    return "\n".join(
+        f"{indent}{name}\n{as_lines(value, indent + '  ')}"
+        if isinstance(value, dict)
+        else f"{indent}{name}: {round(value, 2) if isinstance(value, float) else value}"
+        for name, value in results.items()
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--quick", action="store_true", help="fewer batches, systems and parts")
+    parser.add_argument("--json", action="store_true")
+    parser.add_argument("--device", help="default: the GPU if there is one")
+    parser.add_argument("--only", help=f"of {', '.join(PARTS)}")
+    options = parser.parse_args()
+    parts = options.only.split(",") if options.only else QUICK_PARTS if options.quick else PARTS
+    if not set(parts) <= set(PARTS):
+        parser.error(f"--only takes {', '.join(PARTS)}")
+
+    device = pick_device(options.device)
+    results: dict[str, Any] = {
+        "device": f"{describe_device(device)}, {platform.machine()}",
+        "bfloat16": has_bfloat16(device),
+        "torch": str(torch.__version__),
+    }
+    for part in tqdm(parts, "Parts"):
+        results |= getattr(Benchmark(device, options.quick), part)()
+    print(json.dumps(results, indent=2) if options.json else as_lines(results))
+
+
+if __name__ == "__main__":
+    main()

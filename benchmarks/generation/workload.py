@@ -1,0 +1,72 @@
+"""Real doc2dial examples, and networks of random weights with a vocabulary of 30,000."""
+
+import random
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from functools import cache
+
+import torch
+
+from benchmarks.reference import reference_path
+from generation import runs
+from generation.catalog import ARCHITECTURES
+from generation.checkpoint import Checkpoint
+from generation.config import Config, configure
+from generation.corpora.formats import read_corpus
+from generation.corpora.splits import prepare
+from generation.corpora.spool import Spool
+from generation.encoding import build_vocabulary
+from generation.examples import Example
+from generation.models.base import ResponseModel
+from generation.text.vocabulary import Vocabulary
+
+VOCABULARY = 30_000
+BATCH = 32
+
+# The size at which JoeyNMT is measured; the second paper's own is twice as wide.
+MIDDLING = {
+    "embedding_width": 512,
+    "decoder_width": 512,
+    "optimizer": "adam",
+    "learning_rate": 5e-4,
+}
+
+
+def settings_of(system: str, preset: str = "released", precision: str = "auto") -> Config:
+    shared = {"batch_size": BATCH, "precision": precision, "replace_unknown_words": False}
+    own = MIDDLING if ARCHITECTURES[system].paper == 2 else {}
+    config = configure(system, preset, settings=shared | own | {"vocabulary_coverage": 1.0})
+    # Naming a CoVe file builds the layer. None is read, so its weights stay random.
+    return replace(config, cove="random") if system.startswith("cmr") else config
+
+
+@cache
+def corpus() -> Spool:
+    return prepare(read_corpus(reference_path("corpora/doc2dial.jsonl"))).dialogues
+
+
+@dataclass
+class Workload:
+    run: Checkpoint
+    batches: list[list[Example]]
+
+    def network(self, device: torch.device) -> tuple[ResponseModel, torch.optim.Optimizer]:
+        """The same weights every time."""
+        return runs.restore(self.run, device)
+
+
+def untrained(config: Config) -> Checkpoint:
+    words = build_vocabulary(corpus().in_split("train"), config).tokens
+    filler = [f"unused-{number}" for number in range(VOCABULARY - len(words))]
+    return Checkpoint(config, Vocabulary([*words, *filler]), corpus().digest("split != 'test'"))
+
+
+def workload(config: Config, batches: int) -> Workload:
+    """For a system that reads, no document comes twice in a batch."""
+    run, rng = untrained(config), random.Random(0)
+    examples = runs.training_examples(corpus(), run)
+    groups = defaultdict(list)
+    for index, passage in enumerate(examples.passage_numbers()):
+        groups[passage if ARCHITECTURES[config.system].reads_document else index].append(index)
+    chosen = (rng.sample(list(groups.values()), BATCH) for _ in range(batches))
+    return Workload(run, [[examples[rng.choice(group)] for group in batch] for batch in chosen])
