@@ -26,7 +26,7 @@ if EVALSITE_URL:
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [EVALSITE_URL]
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = EVALSITE_URL.startswith("https:")
-CSRF_FAILURE_VIEW = "evalsite.studies.views.cookies_needed"
+CSRF_FAILURE_VIEW = "evalsite.studies.views.joining.cookies_needed"
 
 DATABASES: dict[str, dict[str, Any]] = {
     "default": (
@@ -59,6 +59,11 @@ CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 
 JOB_LEASE_SECONDS = env.int("EVALSITE_JOB_LEASE_SECONDS", 30)
+
+PROLIFIC_API_TOKEN = env.str("PROLIFIC_API_TOKEN", "")
+PROLIFIC_URL = env.str("EVALSITE_PROLIFIC_URL", "https://api.prolific.com").rstrip("/")
+
+DATA_UPLOAD_MAX_NUMBER_FIELDS = 3000  # a step of the set-up with all its gold items
 
 INSTALLED_APPS = [
     "evalsite",  # first, so that its templates override the admin's

@@ -7,5 +7,5 @@ admin.site.index_title = "Administration"
 urlpatterns = [
     path("admin/", admin.site.urls),
     path("", include("evalsite.studies.urls")),
-    path("", include("evalsite.analysis.urls")),
+    path("", include("evalsite.staff.urls")),
 ]

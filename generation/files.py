@@ -30,12 +30,20 @@ _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE_BREAK = re.compile("\r\n?")
 
 
-def read_text(source: Source, encoding: str | None = None) -> str:
+def read_bytes(source: Source) -> bytes:
+    data = io.BytesIO()
     with opened(source) as file:
-        data = file.read(MAX_FILE_BYTES + 1) if _size(source) <= MAX_FILE_BYTES else None
-    if data is None or len(data) > MAX_FILE_BYTES:
+        size = _size(source)  # of a .gz, only a lower bound
+        while size <= MAX_FILE_BYTES and (chunk := file.read(2**20)):
+            data.write(chunk)
+            size = max(size, data.tell())
+    if size > MAX_FILE_BYTES:
         raise InputError(f"{source}: larger than the limit of {MAX_FILE_BYTES >> 20:,} MB.")
-    return _LINE_BREAK.sub("\n", str(_decoded(data, source, encoding)))
+    return data.getvalue()
+
+
+def read_text(source: Source, encoding: str | None = None) -> str:
+    return _LINE_BREAK.sub("\n", str(_decoded(read_bytes(source), source, encoding)))
 
 
 def read_lines(

@@ -15,7 +15,7 @@ def test_the_migrations_match_the_models():
 def test_starting_the_site_loads_no_torch():
     code = "import sys, evalsite.wsgi, evalsite.urls, evalsite.systems.tasks; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
-    assert "evalsite.analysis.views" in modules
+    assert "evalsite.staff" in modules
     assert "torch" not in modules
 
 

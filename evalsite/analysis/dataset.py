@@ -19,6 +19,7 @@ class Dataset:
     rater_ids: dict[str, str] = field(default_factory=dict)  # by pseudonym
     excluded: set[str] = field(default_factory=set)
     surplus: list[Rating] = field(default_factory=list)
+    checks: list[Rating] = field(default_factory=list)  # each on an item of its own
     contexts: dict[str, str] = field(default_factory=dict)  # by item
     documents: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
@@ -54,6 +55,7 @@ class Dataset:
             self,
             rows=renamed(self.rows),
             surplus=renamed(self.surplus),
+            checks=renamed(self.checks),
             excluded={self.rater_ids[rater] for rater in self.excluded},
             rater_ids={real: real for real in self.rater_ids.values()},
         )

@@ -1,12 +1,14 @@
 """A study's judgments as a dataset."""
 
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
 from evalsite.analysis.dataset import Dataset
 from evalsite.corpora.store import BATCH_SIZE
 from evalsite.stats.ratings import Rating, Scale
 from evalsite.studies.assignment import is_collecting
-from evalsite.studies.models import Study
+from evalsite.studies.models import CheckAnswer, Participation, Study
 
 
 def load_study(study: Study) -> Dataset:
@@ -15,7 +17,7 @@ def load_study(study: Study) -> Dataset:
         design="pairwise" if study.design == Study.Design.PAIRWISE else "absolute",
         scale=Scale(study.scale_min, study.scale_max),
         rows=[],
-        notes=list(study.disclosures),
+        notes=list(study.disclosures) + _screening_notes(study),
         # Asked first, or a last judgment arriving meanwhile could leave a verdict on the others.
         interim=is_collecting(study),
     )
@@ -41,10 +43,36 @@ def load_study(study: Study) -> Dataset:
             Rating(item, rater, criterion, a, b, ratings[criterion], a_first, seconds, *responses)
             for criterion in sorted(ratings, key=position.__getitem__)
         )
+    dataset.checks = list(_check_ratings(study))
     for key, snippet, turns in study.shown_items.values_list("key", "snippet", "turns"):
         dataset.contexts[key] = "\n".join(map(_line, turns))
         dataset.documents[key] = snippet
     return dataset
+
+
+def _screening_notes(study: Study) -> list[str]:
+    notes = []
+    if removed := study.left_out.get("offensive"):
+        notes.append(f"Items removed beforehand for offensive words: {removed:,}.")
+    left_out = study.participations.filter(excluded=True, tasks_done__gt=0).exclude(reason="")
+    reasons = Counter(person.get_reason_display() for person in left_out.only("reason", "study"))
+    if set(reasons) - {Participation.Reason.STAFF.label}:
+        listed = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
+        notes.append(f"Raters excluded: {listed}. The rules were fixed at launch.")
+    return notes
+
+
+def _check_ratings(study: Study) -> Iterator[Rating]:
+    answers = CheckAnswer.objects.filter(participation__study=study).exclude(passed=None)
+    checks = {check.pk: check for check in study.checks.all()}
+    systems = ("check-a", "check-b" if study.is_pairwise else "")
+    columns = ("asked", "participation__pseudonym", "ratings", "a_first", "seconds")
+    for pk, rater, ratings, *how in answers.order_by("pk").values_list(*columns):
+        check = checks[pk]
+        texts = (check.response_a, check.response_b)
+        for criterion in (entry["name"] for entry in study.criteria):
+            cells = (f"{check.kind}-{pk}", rater, criterion, *systems, ratings[criterion])
+            yield Rating._make((*cells, *how, *texts))
 
 
 def _add_raters(study: Study, dataset: Dataset) -> dict[int, str]:

@@ -11,6 +11,7 @@ from evalsite.analysis.dataset import Dataset
 from evalsite.stats import pilot as pilots
 from evalsite.stats.power import MAX_ITEMS, Layout, Spread, items_needed, power_of_study
 from evalsite.stats.ratings import tabulate
+from evalsite.studies.payment import MINUTES_TO_START
 from generation.errors import InputError
 
 # For five points. docs/planning.md says where they come from.
@@ -19,7 +20,6 @@ DEFAULT_SPREADS = {
     "absolute": Spread(item=0.55, judgment=1.55, rater=0.65),
 }
 DEFAULT_SECONDS = 30.0
-MINUTES_TO_START = 2  # reading the instructions and consenting
 
 
 class PlanForm(forms.Form):

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import chain
 
 from evalsite.analysis.dataset import Dataset
+from evalsite.csv_export import Writable, write_csv
 from evalsite.stats.ratings import Rating
-from evalsite.tables import Writable, write_csv
 
 FORMAT_VERSION = 1
 
@@ -31,6 +31,7 @@ def _records(dataset: Dataset, everything: bool) -> Iterator[dict[str, object]]:
     labelled = chain(
         ((row, "excluded" if row.rater in dataset.excluded else "counted") for row in dataset.rows),
         ((row, "surplus") for row in dataset.surplus),
+        ((row, "check") for row in dataset.checks),
     )
     constants = {
         "scale_min": _plain(dataset.scale.low),

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from evalsite.analysis.layout import Cell, Table
-from evalsite.tables import write_csv
+from evalsite.csv_export import write_csv
 
 _LATEX = str.maketrans(
     {

@@ -69,6 +69,8 @@ def _new_study(slug: str, dataset: Dataset) -> Study:
         scale_min=dataset.scale.low,
         scale_max=dataset.scale.high,
         disclosures=dataset.notes,
+        quality_checks=False,
+        filter_offensive=False,
         state=Study.State.CLOSED,
         closed_at=timezone.now(),
     )

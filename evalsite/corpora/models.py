@@ -5,10 +5,18 @@ from django.db import models
 from generation.corpora import records
 
 
+class Unit(models.TextChoices):
+    """What a response is, and so what a rater judges."""
+
+    REPLY = "reply"
+    CONVERSATION = "conversation"  # a transcript, as in `transcripts`
+
+
 class Corpus(models.Model):
     name = models.SlugField(max_length=100, unique=True)
     description = models.TextField(blank=True)
     digest = models.CharField(max_length=64, blank=True, help_text="SHA-256 of the dialogues")
+    unit = models.CharField(max_length=12, choices=Unit, default=Unit.REPLY)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -62,6 +70,7 @@ class Item(models.Model):
     dialogue = models.ForeignKey(Dialogue, models.CASCADE)
     position = models.PositiveIntegerField(help_text="How many turns come before the reply")
     rank = models.PositiveIntegerField(help_text="A sample of N items is the N of lowest rank")
+    note = models.TextField(blank=True, help_text="For raters")
 
     class Meta:
         constraints = [

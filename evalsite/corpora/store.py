@@ -9,7 +9,7 @@ from typing import TypeVar
 from django.core.exceptions import ValidationError
 from django.db.models import Max, Model, QuerySet
 
-from evalsite.corpora.models import Corpus, Dialogue, Document, Item
+from evalsite.corpora.models import Corpus, Dialogue, Document, Item, Unit
 from generation.corpora import records
 from generation.corpora.spool import document_digest
 from generation.errors import InputError
@@ -31,8 +31,10 @@ def get_corpus(name: str) -> Corpus:
     return corpus
 
 
-def create_corpus(name: str, description: str = "", digest: str = "") -> Corpus:
-    corpus = Corpus(name=name, description=description, digest=digest)
+def create_corpus(
+    name: str, description: str = "", digest: str = "", unit: str = Unit.REPLY
+) -> Corpus:
+    corpus = Corpus(name=name, description=description, digest=digest, unit=unit)
     try:
         corpus.clean_fields()
     except ValidationError as error:

@@ -27,9 +27,11 @@ def study_text(study: Study) -> str:
     ]
     if study.normalised:
         lines.append("Responses are shown in lower case, so that style gives no system away.")
-    if study.state == Study.State.OPEN:
+    if study.state == Study.State.OPEN and not study.entry_path:
+        lines.append("Make invitation links on the study's Recruiting page.")
+    elif study.state == Study.State.OPEN:
         where = "" if settings.EVALSITE_URL else " (`evalsite serve` prints the whole address)"
-        lines.append(f"Rater link: {settings.EVALSITE_URL}{study.join_path}?rater=ID{where}")
+        lines.append(f"Rater link: {settings.EVALSITE_URL}{study.entry_path}{where}")
     elif study.state == Study.State.DRAFT and study.task_count:
         lines.append(f"To let raters in: evalsite launch_study {study}")
     return "\n".join(lines)

@@ -64,16 +64,19 @@ def recognise(pool: Pool, external_id: str, browser: str) -> Rater | None:
         return own.order_by("devices__pk").last()
     rater = pool.raters.filter(external_id=external_id).first()
     if rater and not own.filter(pk=rater.pk).exists():
-        raise IdTakenError
+        if rater.invitation or rater.devices.exists():
+            raise IdTakenError
+        return None  # staff named this id, and nobody has used it yet
     return rater
 
 
 @transaction.atomic
-def enrol(pool: Pool, external_id: str, browser: str) -> Rater:
+def enrol(pool: Pool, external_id: str, browser: str, proven: bool = False) -> Rater:
     Pool.objects.select_for_update(no_key=True).get(pk=pool.pk)  # a double click waits here
-    rater = recognise(pool, external_id, browser)
+    rater = None if proven else recognise(pool, external_id, browser)
     if rater is None:
-        rater = pool.raters.create(external_id=external_id or f"anonymous-{new_token()[:12]}")
+        name = external_id or f"anonymous-{new_token()[:12]}"
+        rater = pool.raters.get_or_create(external_id=name)[0]
         trust_browser(rater, browser)
     return rater
 

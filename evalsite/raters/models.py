@@ -14,7 +14,9 @@ class Pool(models.Model):
 
 class Rater(models.Model):
     pool = models.ForeignKey(Pool, models.PROTECT, related_name="raters")
-    external_id = models.CharField("rater id", max_length=MAX_ID_LENGTH)
+    external_id = models.CharField("rater id", max_length=MAX_ID_LENGTH, db_index=True)
+    blocked = models.BooleanField(default=False, help_text="May join no study of this pool")
+    invitation = models.CharField(max_length=32, unique=True, null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -2,9 +2,8 @@
 
 import math
 from collections import Counter
+from typing import Any, NamedTuple
 
-from evalsite.corpora.models import Item
-from evalsite.studies.models import Study, StudyItem
 from generation.corpora.records import Prompt
 from generation.text.documents import anchored_section, parse, sentences
 from generation.text.tokens import tokenize
@@ -14,25 +13,41 @@ MOST_TURNS, FEWEST_TURNS = 6, 2
 HISTORY_CHARACTERS = 600
 
 
-def shown_item(study: Study, item: Item) -> StudyItem:
-    heading, snippet = choose_snippet(item.prompt())
-    turns = item.dialogue.turns
-    start = _first_turn_shown([len(turn["text"]) for turn in turns[: item.position]])
+class Context(NamedTuple):
+    heading: str
+    snippet: str
+    note: str
+    turns: list[dict[str, Any]]  # speaker, a number from 1, and text
+    earlier_turns: int
+    next_speaker: int | None
+
+
+class Material(NamedTuple):
+    """An item as it will be shown, with each system's response."""
+
+    key: str
+    context: Context
+    responses: dict[str, str]
+
+
+def shown_context(
+    turns: list[dict[str, str]], position: int, document: str, note: str = ""
+) -> Context:
+    """For the reply to the first `position` of a dialogue's turns."""
+    history = tuple(turn["text"] for turn in turns[:position])
+    anchor = turns[position].get("anchor", "") if position < len(turns) else ""
+    heading, snippet = choose_snippet(Prompt("", history, document, anchor))
+    start = _first_turn_shown(list(map(len, history)))
     # Speakers become numbers, as a name such as "gpt" would say too much. Unnamed ones alternate.
-    names = [turn["speaker"] or i % 2 for i, turn in enumerate(turns[: item.position + 1])][start:]
+    names = [turn["speaker"] or i % 2 for i, turn in enumerate(turns[: position + 1])][start:]
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names), 1)}
-    return StudyItem(
-        study=study,
-        key=item.key,
-        heading=heading,
-        snippet=snippet,
-        turns=[
-            {"speaker": numbers[name], "text": turn["text"]}
-            for name, turn in zip(names, turns[start : item.position], strict=False)
-        ],
-        earlier_turns=start,
-        next_speaker=numbers[names[-1]] if item.position < len(turns) else None,
-    )
+    shown = [
+        {"speaker": numbers[name], "text": text}
+        for name, text in zip(names, history[start:], strict=False)
+        if text
+    ]
+    next_speaker = numbers[names[-1]] if position < len(turns) else None
+    return Context(heading, snippet, note, shown, start, next_speaker)
 
 
 def _first_turn_shown(lengths: list[int]) -> int:
@@ -50,10 +65,10 @@ def choose_snippet(prompt: Prompt) -> tuple[str, str]:
     if section := anchored_section(lines, prompt.anchor):
         lines = lines[section.start : section.stop]
     prose = [line for line in lines if line.tag in ("", "p", "anchor")]
-    parts = [part for line in prose for part in sentences(line.text)]
-    if not parts:
-        return title, ""
+    if len(whole := " ".join(line.text for line in prose)) <= SNIPPET_CHARACTERS:
+        return title, whole
 
+    parts = [part for line in prose for part in sentences(line.text)]
     words = [set(tokenize(part)) for part in parts]
     spread = Counter(word for part in words for word in part)
     weights: dict[str, float] = {}

@@ -1,4 +1,4 @@
-"""More items for a study: in it while it is collecting, in a follow-up once it has a verdict.
+"""More for a study to rate: in it while it is collecting, in a follow-up once it has a verdict.
 
 Topping up a study because its verdict disappointed would give chance a second try.
 """
@@ -8,17 +8,18 @@ from itertools import count
 from django.db import transaction
 
 from evalsite.studies.assignment import is_collecting
-from evalsite.studies.definition import StudyForm
+from evalsite.studies.definition.files import define_study, fresh_definition
 from evalsite.studies.filling import (
     add_tasks,
+    check_size,
     lock_study,
     provenance_now,
-    response_warnings,
+    study_warnings,
     unused_items,
 )
 from evalsite.studies.launch import add_slots
 from evalsite.studies.models import Study
-from evalsite.studies.study_file import define_study
+from evalsite.studies.models.study import MAX_JUDGMENTS_PER_TASK
 from generation.errors import InputError
 
 
@@ -40,21 +41,46 @@ def _resize(study: Study, extra: int) -> list[str]:
         raise InputError(
             f'A system of "{study}" has been retrained since launch. Make a new study.'
         )
-    before, items = study.shown_items.count(), unused_items(study, extra)
+    before, earlier = study.shown_items.count(), study.left_out
+    items = unused_items(study, extra)
+    if study.left_out["offensive"] < earlier.get("offensive", 0):  # it stopped short of them
+        study.left_out = earlier
     if len(items) < extra:
         raise InputError(
-            f"Only {len(items):,} more items have a response from every system. Import more, or: "
-            f"run_generation --corpus {study.corpus} --systems {','.join(study.system_names)} "
-            f"--items {before + extra} --study {study}"
+            f"Only {len(items):,} more items have a usable response from every system. "
+            f"Import more, or: run_generation --corpus {study.corpus} "
+            f"--systems {','.join(study.system_names)} --items {before + extra} --study {study}"
         )
     study.items = before + extra
     study.disclosures.append(
         f"The study was resized from {before:,} to {study.items:,} items, after "
         f"{study.judgments.count():,} judgments."
     )
-    tasks = add_tasks(study, items)
+    add_tasks(study, items)
     add_slots(study)
-    return response_warnings(tasks)
+    return study_warnings(study)
+
+
+@transaction.atomic
+def add_places(study: Study, extra: int) -> None:
+    """More judgments for every task; in a questionnaire, more raters."""
+    lock_study(study)
+    if not is_collecting(study):
+        raise InputError(
+            f'Only a study that is collecting can take more places, and "{study}" is not. '
+            "After a verdict, add items: they go into a follow-up."
+        )
+    before = study.judgments_per_task
+    study.judgments_per_task += extra
+    if study.judgments_per_task > MAX_JUDGMENTS_PER_TASK:
+        raise InputError(f"A task may have at most {MAX_JUDGMENTS_PER_TASK} judgments.")
+    check_size(study)
+    study.disclosures.append(
+        f"The judgments for each task were raised from {before} to {study.judgments_per_task}, "
+        f"after {study.judgments.count():,} judgments."
+    )
+    study.save()
+    add_slots(study, first_lap=before)
 
 
 def _follow_up(study: Study, items: int) -> tuple[Study, list[str]]:
@@ -65,14 +91,11 @@ def _follow_up(study: Study, items: int) -> tuple[Study, list[str]]:
     first = [study, *study.predecessors()][-1]
     slugs = (f"{first.slug[:80]}-follow-up-{number}" for number in count(1))
     slug = next(slug for slug in slugs if not Study.objects.filter(slug=slug).exists())
-    settings = {name: getattr(study, name) for name in StudyForm.Meta.fields}
-    settings |= {"slug": slug, "corpus": str(study.corpus), "items": items}
-    settings |= {"pool": study.pool.name, "completion_code": ""}
-
+    settings = fresh_definition(study, slug) | {"items": items}
     draft, warnings = define_study(settings, "follow-up", follows=study)
     draft.disclosures = [f'This study follows "{study}", and is judged on its own, new items.']
     draft.save()
     notice = f'"{study}" has its verdict, so the items went into a new draft, "{draft}".'
-    if study.completion_code:
+    if study.completion_code and not study.on_prolific:
         notice += " Give it a completion code of its own."
     return draft, [notice, *warnings]

@@ -7,9 +7,9 @@ from django.conf import settings
 from django.db import transaction
 
 from evalsite.corpora.models import Corpus
+from evalsite.studies.definition.files import define_study
 from evalsite.studies.filling import fill_tasks
 from evalsite.studies.models import DEFAULT_ITEMS, Study
-from evalsite.studies.study_file import define_study
 from evalsite.systems.models import System
 from evalsite.systems.planning import Plan, Training, plan_generation
 from evalsite.systems.waiting import wait_for

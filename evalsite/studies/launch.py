@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from django.db import transaction
 from django.utils import timezone
 
-from evalsite.corpora.store import insert
+from evalsite import sql
 from evalsite.studies.assignment import is_full
 from evalsite.studies.filling import fill_tasks, lock_study, why_no_tasks
-from evalsite.studies.models import Slot, Study
+from evalsite.studies.models import Slot, Study, Task
 from generation.errors import InputError
 
 
@@ -34,9 +34,10 @@ def launch_study(study: Study) -> list[str]:
         if not study.task_count:
             raise InputError(f'"{study}" has no tasks. {why_no_tasks(study)}')
         add_slots(study)
-        study.launched_at, study.items_at_launch = timezone.now(), study.items
+        study.launched_at = timezone.now()
+        study.items_at_launch, study.quota_at_launch = study.items, study.judgments_per_task
     study.state = Study.State.OPEN
-    study.save(update_fields=["state", "launched_at", "items_at_launch"])
+    study.save()
     return warnings
 
 
@@ -66,30 +67,38 @@ def close_study(study: Study) -> None:
     study.save(update_fields=["state", "closed_at", "disclosures"])
 
 
-def add_slots(study: Study) -> None:
-    """For the tasks that have none yet."""
-    insert(_slots(study))
+def add_slots(study: Study, first_lap: int = 0) -> None:
+    """For the tasks that have none yet or, from a later lap on, for every task."""
+    rows = _slots(study, first_lap)
+    sql.insert_rows(Slot, ["task_id", "position", "lap", "a_first"], rows, study=study)
+    sql.refresh_statistics(Slot, Task)
 
 
-def _slots(study: Study) -> Iterator[Slot]:
+def _slots(study: Study, first_lap: int) -> Iterator[tuple[int, int, int, bool]]:
     """Every task's first slot, in random order, then every task's second, and so on.
 
     Serving the least-rated tasks first means that the last raters aren't left with only tasks
-    they have done. Sides alternate from round to round, and half of each pair's tasks start on
-    either side, so each round is balanced too.
+    they have done. Sides alternate from lap to lap, and half of each pair's tasks start on
+    either side, so each lap is balanced too.
     """
-    rng = random.Random(study.seed)
+    rng = random.Random(study.seed + first_lap)
+    if first_lap:
+        tasks = list(study.slots.filter(lap=0).order_by("task").values_list("task", "a_first"))
+    else:
+        tasks = list(_opening_sides(study, rng))
+    start = study.slots.count()
+    for done, lap in enumerate(range(first_lap, study.judgments_per_task)):
+        rng.shuffle(tasks)
+        for position, (task_id, opens) in enumerate(tasks, start + done * len(tasks)):
+            yield task_id, position, lap, opens != lap % 2 or not study.is_pairwise
+
+
+def _opening_sides(study: Study, rng: random.Random) -> Iterator[tuple[int, bool]]:
     by_pair = defaultdict(list)
     new = study.tasks.filter(slots=None).order_by("pk")
     for task_id, *pair in new.values_list("pk", "system_a", "system_b"):
         by_pair[tuple(pair)].append(task_id)
-    tasks: list[tuple[int, int]] = []
     for task_ids in by_pair.values():
         rng.shuffle(task_ids)
-        tasks += [(task_id, side % 2) for side, task_id in enumerate(task_ids, rng.randrange(2))]
-
-    start = study.slots.count()
-    for lap in range(study.judgments_per_task):
-        rng.shuffle(tasks)
-        for position, (task_id, side) in enumerate(tasks, start + lap * len(tasks)):
-            yield Slot(study=study, task_id=task_id, position=position, a_first=side == lap % 2)
+        for side, task_id in enumerate(task_ids, rng.randrange(2)):
+            yield task_id, side % 2 == 0

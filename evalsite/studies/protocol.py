@@ -1,44 +1,103 @@
-"""The pairwise five-point protocol of Qin et al. 2019, in our own wording."""
+"""The two papers' protocols, in our own wording: what a study asks unless it says otherwise."""
 
-SCALE_MIN, SCALE_MAX = 1, 5
+from typing import Any
 
-# Agreement that the response shown first is the better one: value, label, what it means.
-SCALE_POINTS = (
-    (1, "Strongly disagree", "B much better"),
-    (2, "Disagree", "B better"),
-    (3, "Neutral", "about equal"),
-    (4, "Agree", "A better"),
-    (5, "Strongly agree", "A much better"),
-)
-
-TITLE = "Compare replies in a conversation"
-
-INSTRUCTIONS = """\
-Each task shows the end of a conversation and two possible next replies, A and B. Often there is \
-also a passage from the text that the speakers were discussing.
-
-Read them, then say how far you agree that A is the better reply. Agree if A is better, disagree \
-if B is better, and choose Neutral if they are equally good or equally bad.
-
-Judge what the replies say. Ignore capital letters and small slips in punctuation."""
+AGREEMENT = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+QUALITY = ["Very poor", "Poor", "Fair", "Good", "Very good"]
 
 CONSENT = """\
 Taking part is voluntary, and you can stop at any time by closing the page. We store your \
-ratings, when you gave them, and the id in your link, and use them for research on dialogue \
+answers, when you gave them, and the id in your link, and use them for research on dialogue \
 systems. Results may be published, without your id. Some replies are written by a computer and \
 may be wrong or offensive."""
 
+CHECK_WORDING = "This is an attention check. Whatever else you read here, answer {answers}."
+
+_PASSAGE = "Often there is also a passage from the text that the speakers were discussing."
+_SIDES = """\
+Agree if A is better, disagree if B is better, and choose the middle if they are equally good or \
+equally bad."""
+_STYLE = "Ignore capital letters and small slips in punctuation."
+
+_INSTRUCTIONS = {
+    ("pairwise", "reply"): f"""\
+Each task shows the end of a conversation and two possible next replies, A and B. {_PASSAGE}
+
+Read them, then say how far you agree that A is the better reply. {_SIDES}
+
+Judge what the replies say. {_STYLE}""",
+    ("pairwise", "conversation"): f"""\
+Each task shows two conversations, A and B, each between a user and a system.
+
+Read both to the end, then say how far you agree that system A did better. {_SIDES}
+
+Judge only the systems' side. {_STYLE}""",
+    ("absolute", "reply"): f"""\
+Each task shows the end of a conversation and a possible next reply. {_PASSAGE}
+
+Read them, then rate the reply. Answer each question by itself: a reply can be well written and \
+still make no sense.
+
+{_STYLE}""",
+    ("absolute", "conversation"): f"""\
+Each task shows a conversation between a user and a system.
+
+Read it to the end, then rate the system's side of it as a whole. Answer each question by itself: \
+replies can be well written and still make no sense.
+
+{_STYLE}""",
+}
+
+
+def _criteria(design: str, unit: str) -> list[tuple[str, str, str]]:
+    what = "Reply" if unit == "reply" else "System"
+    if design == "pairwise":
+        return [
+            (
+                "Relevance",
+                f"{what} A is more relevant than {what.lower()} B.",
+                "A relevant reply fits the conversation and follows from what was just said.",
+            ),
+            (
+                "Informativeness",
+                f"{what} A is more informative than {what.lower()} B.",
+                "An informative reply is interesting and tells you something specific.",
+            ),
+        ]
+    whose = "the reply's" if unit == "reply" else "the system's"
+    return [
+        ("Grammar", f"How good is {whose} grammar?", "Is it correct and natural as a sentence?"),
+        ("Content", f"How good is {whose} content?", "Does it make sense in this conversation?"),
+    ]
+
+
+def wording(design: str, unit: str) -> dict[str, Any]:
+    things = "replies in a conversation" if unit == "reply" else "conversations"
+    keys = ("name", "statement", "help")
+    return {
+        "title": f"{'Compare' if design == 'pairwise' else 'Rate'} {things}",
+        "instructions": _INSTRUCTIONS[design, unit],
+        "criteria": [dict(zip(keys, entry, strict=True)) for entry in _criteria(design, unit)],
+        "scale": AGREEMENT if design == "pairwise" else QUALITY,
+    }
+
 
 def default_criteria() -> list[dict[str, str]]:
-    return [
-        {
-            "name": "Relevance",
-            "statement": "Reply A is more relevant than reply B.",
-            "help": "A relevant reply fits the conversation and follows from what was just said.",
-        },
-        {
-            "name": "Informativeness",
-            "statement": "Reply A is more informative than reply B.",
-            "help": "An informative reply is interesting and tells you something specific.",
-        },
-    ]
+    return list(wording("pairwise", "reply")["criteria"])
+
+
+def default_scale() -> list[str]:
+    return list(AGREEMENT)
+
+
+def scale_points(design: str, labels: list[str]) -> list[tuple[int, str, str]]:
+    """Value, label and, in a pairwise design, which side it favours."""
+    middle = (len(labels) + 1) / 2
+
+    def meaning(value: int) -> str:
+        if design != "pairwise" or value == middle:
+            return "about equal" if design == "pairwise" else ""
+        much = "much " if value in (1, len(labels)) and len(labels) > 3 else ""
+        return f"{'A' if value > middle else 'B'} {much}better"
+
+    return [(value, label, meaning(value)) for value, label in enumerate(labels, 1)]

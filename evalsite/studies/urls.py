@@ -1,9 +1,9 @@
 from django.urls import path
 
-from evalsite.studies import views
+from evalsite.studies.views import joining, rating
 
 urlpatterns = [
-    path("join/<slug:token>/", views.join, name="join"),
-    path("rate/<slug:key>/", views.rate, name="rate"),
-    path("resume/<slug:secret>/", views.resume, name="resume"),
+    path("rate/<slug:key>/", rating.rate, name="rate"),
+    path("join/<slug:token>/", joining.join, name="join"),
+    path("resume/<slug:secret>/", joining.resume, name="resume"),
 ]

@@ -52,6 +52,8 @@ class Response(models.Model):
     system = models.ForeignKey(System, models.CASCADE, related_name="responses")
     item = models.ForeignKey(Item, models.CASCADE, related_name="responses")
     text = models.TextField(blank=True)
+    # Why a model gave no whole reply. No study shows such a response.
+    failure = models.CharField(max_length=300, blank=True)
     attention = models.JSONField(null=True, blank=True)  # as in `generation.decoding.Reply`
 
     class Meta:

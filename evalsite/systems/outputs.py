@@ -7,11 +7,11 @@ from django.db import transaction
 
 from evalsite.corpora import store
 from evalsite.corpora.contexts import format_context, parse_context
-from evalsite.corpora.models import Corpus, Item
+from evalsite.corpora.models import Corpus, Item, Unit
 from evalsite.systems.models import HUMAN, Response, System
 from evalsite.systems.outputs_file import Outputs
 from generation.catalog import ARCHITECTURES
-from generation.corpora.records import Dialogue
+from generation.corpora.records import Dialogue, Turn
 from generation.errors import InputError
 
 
@@ -46,8 +46,16 @@ def import_outputs(corpus_name: str, outputs: Outputs, replace: bool = False) ->
         raise InputError(
             f'No corpus is called "{corpus_name}". To create it, add a "context" column.'
         )
-    corpus = corpus or store.create_corpus(corpus_name)
+    unit = Unit.CONVERSATION if outputs.whole_conversations else Unit.REPLY
+    corpus = corpus or store.create_corpus(corpus_name, unit=unit)
+    if corpus.unit != unit:
+        raise InputError(
+            f'A response in "{corpus}" is a {corpus.unit}, and in this file a {unit}. '
+            "Import into a new corpus."
+        )
     item_ids = _resolve_items(corpus, outputs)
+    noted = (Item(pk=item_ids[key], note=note) for key, note in outputs.notes.items())
+    Item.objects.bulk_update(noted, ["note"], 200)
     systems = _resolve_systems(corpus, outputs)
     summary = OutputsSummary(corpus.name, [s.name for s in systems.values()], len(outputs.places))
 
@@ -117,6 +125,8 @@ def _resolve_items(corpus: Corpus, outputs: Outputs) -> dict[str, int]:
                 f'{place}: "{corpus}" has no test item "{key}". export_items lists its items.'
             )
         turns = parse_context(outputs.contexts.get(key, ""), place)
+        if outputs.whole_conversations:  # each system's differs, so only a topic can be shared
+            turns = turns or (Turn("", ""),)
         if not turns:
             raise InputError(f'{place}: item "{key}" has no context.')
         dialogues.append(Dialogue(key, turns, outputs.documents.get(key, ""), "test", "next"))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 
-from generation.corpora import cmu_dog, dstc7, jsonl, line_pairs, opensubtitles, ubuntu
+from generation.corpora import cmu_dog, dstc7, jsonl, line_pairs, opensubtitles, table, ubuntu
 from generation.corpora.records import Dialogue, Reading
 from generation.errors import InputError
 from generation.files import Source
@@ -18,6 +18,7 @@ READERS = {
     "line_pairs": line_pairs,
     "opensubtitles": opensubtitles,
     "ubuntu": ubuntu,
+    "table": table,
 }
 FORMATS = tuple(READERS)
 MAX_UNPACKED_BYTES = 64 * 2**30
@@ -39,11 +40,11 @@ def _choose(path: Path, files: list[Source], named: str | None) -> tuple[str, li
         raise InputError(f"{path}: holds {' and '.join(present)} files. Choose with --format.")
     if present:
         return present[0], found[present[0]]
-    if files == [path] and named in ("ubuntu", "opensubtitles", "jsonl"):
+    if files == [path] and named in ("ubuntu", "opensubtitles", "jsonl", "table"):
         return named, files
     if files == [path] and not named:
-        if path.suffix.lower() in (".csv", ".tsv", ".xlsx"):
-            raise InputError(f"{path}: a table is not a corpus. For responses, use import_outputs.")
+        if path.suffix.lower() in table.SUFFIXES:
+            return "table", files
         if path.suffix.lower() in (".tar", ".tgz") or path.name.endswith(".tar.gz"):
             raise InputError(f"{path}: unpack this archive first, and import its folder.")
         return "jsonl", files

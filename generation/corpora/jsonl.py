@@ -23,14 +23,14 @@ def read(files: Sequence[Source], reading: Reading) -> Iterator[Dialogue]:
     """A file named for a split (`train.jsonl`) gives that split to dialogues that state none."""
     for source, stem, file_split in zip(files, stems_of(files), splits_of(files), strict=True):
         for number, (place, record) in enumerate(stream_json_records(source, reading.encoding), 1):
-            dialogue = _dialogue(record, place)
+            dialogue = as_dialogue(record, place)
             if record.get("html") and not dialogue.document:
                 reading.dropped["pages with no title, heading or paragraph"] += 1
             split = dialogue.split or file_split
             yield replace(dialogue, id=dialogue.id or f"{stem}-{number}", split=split)
 
 
-def _dialogue(record: dict[str, Any], place: str) -> Dialogue:
+def as_dialogue(record: dict[str, Any], place: str) -> Dialogue:
     if record.get("format_version", FORMAT_VERSION) != FORMAT_VERSION:
         raise InputError(f"{place}: this Evalsite reads format_version {FORMAT_VERSION}.")
     dialogue_id = _text(record, "id", place)

@@ -100,12 +100,12 @@ def test_each_figure_leads_to_its_tasks_most_disputed_first(admin_client):
 
 def test_a_rater_can_be_excluded_and_put_back(admin_client):
     upload(admin_client, TEXTS, scale="1-5")
-    admin_client.post("/studies/copy/raters/rater-0002/", {"exclude": ""})
+    admin_client.post("/studies/copy/raters/rater-0002/change/", {"action": "exclude"})
     page = admin_client.get("/studies/copy/").content
     assert b"With the excluded raters put back" in page
     assert b"We excluded 1 rater, with 3 judgments" in page
     assert "rater-0002" not in command("export_study", "copy")
-    admin_client.post("/studies/copy/raters/rater-0002/", {"include": ""})
+    admin_client.post("/studies/copy/raters/rater-0002/change/", {"action": "put_back"})
     assert figures("copy")["raters"] == 2
 
 

@@ -27,7 +27,7 @@ def rate_and_analyse(site, join_path):
         while is_task(rater.page):
             rater.load(answers(rater.page, 4))
     assets = re.findall(r'"(/static/\S+)"', task_page + rater.load(url=f"{url}/admin/login/"))
-    assert {"/static/evalsite/keys.js", "/static/admin/css/base.css"} <= set(assets)
+    assert {"/static/evalsite/rating.js", "/static/admin/css/base.css"} <= set(assets)
     assert all(rater.load(url=url + asset) for asset in assets)
     assert site.json("analyze", "trial")["judgments"] == 6
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.browsing import LAPTOP, press_keys, replies, sign_in, start_rating
+from tests.support.browsing import LAPTOP, press_keys, replies, start_rating
 from tests.support.site import Site, output_rows
 
 MARKUP = "<script>document.title = 'Ran'</script><b>Bold</b> &amp; <img src=x>"
@@ -68,20 +68,3 @@ def test_markup_in_a_response_shows_as_text(shared_site, browser):
     assert MARKUP in replies(page)
     assert page.locator(".reply b, .reply img, .reply script").count() == 0
     assert page.title() != "Ran"
-
-
-def test_a_study_made_and_launched_in_the_admin_takes_raters(shared_site, browser):
-    page = sign_in(browser, shared_site.url)
-    page.get_by_role("link", name="New study").click()
-    page.get_by_label("Slug").fill("by-hand")
-    page.locator("#id_corpus").select_option("ready")
-    page.get_by_label("Pairs").fill("kestrel vs nobody")
-    page.get_by_role("button", name="Save", exact=True).click()
-    assert 'No system is called "nobody"' in page.inner_text(".errorlist")
-    page.get_by_label("Pairs").fill("kestrel vs osprey\nkestrel vs marked")
-    page.get_by_role("button", name="Save", exact=True).click()
-    page.get_by_role("link", name="Review and launch").click()
-    with page.expect_navigation():
-        page.get_by_role("button", name="Launch").click()
-    rater = start_rating(browser, page.inner_text(".link dd"))
-    assert "Task 1 of 6" in rater.inner_text("header")

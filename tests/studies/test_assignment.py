@@ -5,25 +5,16 @@ from django.db import transaction
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalsite.studies.assignment import (
-    admit,
-    current_assignment,
-    is_full,
-    record_judgment,
-    set_excluded,
-)
+from evalsite.studies.assignment import is_full
 from evalsite.studies.launch import close_study
 from evalsite.studies.models import Judgment
 from tests.support.studies import expire_leases, launched_study
+from tests.support.turns import current_assignment, join, record_judgment, set_excluded
 
 pytestmark = pytest.mark.django_db
 
 ANSWER = {"Relevance": 5, "Informativeness": 2}
 TWO_PAIRS = [["kestrel", "osprey"], ["kestrel", "merlin"]]
-
-
-def join(study, name):
-    return admit(study, str(name), "browser")
 
 
 def work_through(participation):
@@ -41,7 +32,7 @@ actions = st.tuples(st.sampled_from(["open", "answer", "answer old", "expire"]),
 def test_whatever_raters_do_quotas_are_exact_and_no_answer_is_lost(per_task, script):
     with transaction.atomic():
         study = launched_study(items=2, judgments_per_task=per_task)
-        raters = [join(study, i) for i in range(6)]
+        raters = [join(study, i) for i in range(6 + per_task)]
         shown, answered = {rater: [] for rater in raters}, set()
         for action, index in script:
             rater = raters[index]
@@ -56,8 +47,8 @@ def test_whatever_raters_do_quotas_are_exact_and_no_answer_is_lost(per_task, scr
         assert set(Judgment.objects.values_list("assignment", flat=True)) == answered
 
         expire_leases()
-        for name in range(6, 6 + per_task):
-            work_through(join(study, name))
+        for newcomer in raters[6:]:
+            work_through(newcomer)
         assert is_full(study)
         for task in study.tasks.all():
             counted = task.assignments.filter(judgment__slot__task=task)
@@ -88,7 +79,8 @@ def test_an_item_comes_again_only_when_nothing_else_is_left():
 
 def test_just_enough_capped_raters_fill_the_study():
     study = launched_study(items=6, tasks_per_rater=4)
-    assert [len(work_through(join(study, i))) for i in range(7)] == [4] * 6 + [0]
+    raters = [join(study, i) for i in range(7)]
+    assert [len(work_through(rater)) for rater in raters] == [4] * 6 + [0]
 
 
 def test_a_late_answer_counts_if_its_slot_is_free():

@@ -2,8 +2,8 @@ import pytest
 from django.core.management import CommandError
 from django.db.models import ProtectedError
 
+from evalsite.studies.definition.files import define_study
 from evalsite.studies.models import Study
-from evalsite.studies.study_file import define_study
 from generation.errors import InputError
 from tests.support.raters import ClientRater, replies_on
 from tests.support.studies import add_outputs, command, command_json, definition, launched_study
@@ -59,7 +59,7 @@ def test_a_file_that_cannot_be_read_says_why(tmp_path, line, message):
         ({"pairs": [["kestrel", "osprey"], ["osprey", "kestrel"]]}, "paired twice"),
         ({"pairs": [["kestrel", "eagle"]]}, 'No system is called "eagle"'),
         ({"pairs": [["kestrel", "cmr"]]}, "no responses from cmr yet"),
-        ({"criteria": ["Fluency"]}, "needs a name and a statement"),
+        ({"criteria": ["Fluency"]}, "a table that needs a name and a statement"),
         ({"slug": "two words"}, "slug: Enter a valid"),
     ],
 )

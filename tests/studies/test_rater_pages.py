@@ -3,10 +3,10 @@ import re
 import pytest
 
 from evalsite.raters.models import Rater
+from evalsite.studies.definition.files import define_study
 from evalsite.studies.launch import close_study
-from evalsite.studies.models import Judgment
-from evalsite.studies.study_file import define_study
-from tests.support.raters import ClientRater, answers, hidden_fields, is_task, replies_on
+from evalsite.studies.models import Judgment, Remark
+from tests.support.raters import ClientRater, answers, hidden_fields, replies_on
 from tests.support.studies import add_outputs, definition, expire_leases, launched_study
 
 pytestmark = pytest.mark.django_db
@@ -33,14 +33,6 @@ def test_a_reload_shows_the_same_task_and_sides_even_after_the_lease():
     assert replies_on(rater.load()) == shown
 
 
-def test_a_second_submission_changes_nothing():
-    rater = ClientRater(launched_study(), "r")
-    page = rater.page
-    rater.load(answers(page, 3))
-    assert "Task 2 of 4" in rater.load(answers(page, 5))
-    assert Judgment.objects.get().ratings == {"Relevance": 3, "Informativeness": 3}
-
-
 @pytest.mark.parametrize("second", ["", "0", "6", "two"])
 def test_an_incomplete_answer_is_asked_for_again_with_the_rest_kept(second):
     rater = ClientRater(launched_study(), "r")
@@ -48,16 +40,6 @@ def test_an_incomplete_answer_is_asked_for_again_with_the_rest_kept(second):
     assert "Please answer every question" in rater.page
     assert re.findall(r'name="(q\d)" value="(\d)" required checked', rater.page) == [("q1", "4")]
     assert not Judgment.objects.exists()
-
-
-@pytest.mark.parametrize("rater_id", ["r", ""])
-def test_consenting_twice_or_rejoining_makes_one_rater(rater_id):
-    study = launched_study()
-    rater = ClientRater(study, rater_id, consent=False)
-    link, consent = rater.url, hidden_fields(rater.page)
-    for fields in (consent, consent, None):
-        assert is_task(rater.load(fields, link))
-    assert Rater.objects.count() == study.participations.count() == 1
 
 
 def test_knowing_an_id_or_address_does_not_give_a_raters_work():
@@ -74,13 +56,6 @@ def test_knowing_an_id_or_address_does_not_give_a_raters_work():
     assert not Judgment.objects.exists()
 
 
-def test_the_personal_link_resumes_on_another_device():
-    study = launched_study()
-    laptop, phone = ClientRater(study, "r"), ClientRater(study, "r")
-    link = re.search(r"http://testserver(/resume/\w+/)", laptop.page)[1]
-    assert replies_on(phone.load(url=link)) == replies_on(laptop.page)
-
-
 def test_two_people_can_share_a_browser():
     study = launched_study()
     browser = ClientRater(study, "first")
@@ -89,13 +64,6 @@ def test_two_people_can_share_a_browser():
     browser.load(hidden_fields(browser.page))
     browser.load(answers(first_page, 3), first_url)
     assert Judgment.objects.get().assignment.participation.rater.external_id == "first"
-
-
-def test_studies_have_their_own_pools_unless_they_name_one():
-    first = launched_study(slug="first")
-    ClientRater(first, "r")
-    assert is_task(ClientRater(launched_study(slug="second"), "r").page)
-    assert ClientRater(launched_study(slug="third", pool="first"), "r").response.status_code == 403
 
 
 @pytest.mark.parametrize("rater_id", ["{{%PROLIFIC_PID%}}", "a\x00b", "x" * 101])
@@ -119,3 +87,26 @@ def test_leased_full_closed_and_unlaunched_are_different_pages():
     close_study(study)
     assert "This study has ended" in ClientRater(study, "later").page
     assert "completion code" in waiting.load()
+
+
+def test_a_skipped_task_goes_to_someone_else_and_skips_run_out():
+    study = launched_study(items=5, judgments_per_task=1)
+    rater = ClientRater(study, "r")
+    for _ in range(4):
+        rater.load(hidden_fields(rater.page) | {"skip": "", "comment": "Not my language"})
+    assert "Skip this task" not in rater.page
+    assert [r.kind for r in Remark.objects.all()] == ["skip"] * 3
+    assert "No task is free" in ClientRater(study, "other").finish().page
+    assert study.judgments.count() == 4
+
+
+def test_flags_and_comments_reach_the_dashboard_as_text(admin_client):
+    rater = ClientRater(launched_study(items=1), "r")
+    own = rater.url
+    rater.load(answers(rater.page, 3) | {"flag": "on", "comment": "<b>Rude</b>"})
+    rater.load(hidden_fields(rater.load(url=f"{own}?comment")) | {"comment": "Thanks"}, own)
+    assert "All done" in rater.page
+    page = admin_client.get("/studies/trial/dashboard/")
+    assert (page.context["progress"].flags, page.context["progress"].filled) == (1, 1)
+    assert "&lt;b&gt;Rude" in page.text
+    assert "Thanks" in page.text

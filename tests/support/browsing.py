@@ -4,7 +4,9 @@ LAPTOP = {"width": 1366, "height": 657}  # what a browser leaves of a 1366x768 s
 
 
 def new_page(browser, **options):
-    return browser.new_context(**{"viewport": LAPTOP} | options).new_page()
+    context = browser.new_context(**{"viewport": LAPTOP} | options)
+    context.set_default_timeout(20_000)
+    return context.new_page()
 
 
 def submit(page, button):

@@ -49,11 +49,11 @@ class HttpRater:
 class ClientRater:
     """Through Django's test client, with CSRF checks on."""
 
-    def __init__(self, study, rater_id, consent=True):
+    def __init__(self, study, rater_id, consent=True, **query):
         from django.test import Client
 
         self.client = Client(enforce_csrf_checks=True)
-        self.url = f"{study.join_path}?{urllib.parse.urlencode({'rater': rater_id})}"
+        self.url = f"{study.join_path}?{urllib.parse.urlencode(query or {'rater': rater_id})}"
         self.load()
         if consent and hidden_fields(self.page):
             self.load(hidden_fields(self.page))
@@ -70,3 +70,17 @@ class ClientRater:
         while is_task(self.page):
             self.load(choose(self.page))
         return self
+
+
+def instructed(page):
+    """The answers that an instruction check asks for; empty on any other page."""
+    said = " ".join(re.findall(r"attention check.*?</p>", page, re.I | re.S))
+    return {f"q{n}": value for n, value in enumerate(re.findall(r": (\d) \(", said), 1)}
+
+
+def careful(page):
+    """On `topical_outputs`: follows instructions, and prefers a reply that is on the topic."""
+    topic = re.search(r"topic\d+", page)[0]
+    first, *second = (topic in reply for reply in replies_on(page))
+    rating = 3 if [first] == second else 5 if first else 1
+    return answers(page, rating) | instructed(page)

@@ -14,6 +14,8 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+import tomli_w
+
 from generation.corpora import jsonl, sample
 
 ROOT = Path(__file__).parent.parent.parent
@@ -115,7 +117,7 @@ class Site:
 
     def launch(self, **keys):
         keys = {"slug": "trial", "corpus": "ready", "pairs": [["kestrel", "osprey"]]} | keys
-        toml = "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+        toml = tomli_w.dumps({"quality_checks": False} | keys)
         return self.json("create_study", self.write("study.toml", toml), "--launch")["join_path"]
 
 

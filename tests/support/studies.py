@@ -7,8 +7,8 @@ from datetime import timedelta
 from django.core.management import call_command
 from django.utils import timezone
 
+from evalsite.studies.definition.files import define_study
 from evalsite.studies.models import Slot
-from evalsite.studies.study_file import define_study
 from evalsite.systems.outputs import import_outputs
 from evalsite.systems.outputs_file import Outputs
 
@@ -29,7 +29,12 @@ def add_outputs(items=4, replace=False, **texts):
 
 
 def definition(**keys):
-    return {"slug": "trial", "corpus": "ready", "pairs": [["kestrel", "osprey"]]} | keys
+    return {
+        "slug": "trial",
+        "corpus": "ready",
+        "pairs": [["kestrel", "osprey"]],
+        "quality_checks": False,
+    } | keys
 
 
 def launched_study(items=4, **keys):
@@ -49,3 +54,20 @@ def command(*arguments):
 
 def command_json(*arguments):
     return json.loads(command(*arguments, "--json"))
+
+
+def topical_outputs(items):
+    """Each reply names its own conversation's topic, so control items can be made."""
+    keys = [f"item-{i}" for i in range(items)]
+    responses = {
+        (key, system): f"{word} reply on topic{i}."
+        for i, key in enumerate(keys)
+        for system, word in WORDS.items()
+    }
+    contexts = {key: f"Tell me about topic{i}." for i, key in enumerate(keys)}
+    import_outputs("ready", Outputs(True, responses, contexts, places=dict.fromkeys(keys, "test")))
+
+
+def checked_study(items=60, **keys):
+    topical_outputs(items)
+    return define_study(definition(items=items, quality_checks=True) | keys, "test", launch=True)[0]

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from evalsite.tables import column_name
 from generation.errors import InputError
+from generation.tables import column_name
 
 # Role -> the headings that mean it, best first, without case, spaces or punctuation.
 HEADINGS = {

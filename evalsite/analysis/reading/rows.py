@@ -12,8 +12,8 @@ from evalsite.analysis.reading.shape import Shape
 from evalsite.analysis.reading.texts import Texts
 from evalsite.raters.models import MAX_ID_LENGTH
 from evalsite.stats.ratings import Rating, Scale
-from evalsite.tables import MAX_NAME_LENGTH, Row, checked_name
 from generation.errors import InputError
+from generation.tables.rows import MAX_NAME_LENGTH, Row, checked_name
 
 SOLE_CRITERION = "Rating"
 

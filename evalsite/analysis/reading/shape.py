@@ -9,8 +9,8 @@ from pathlib import Path
 from evalsite.analysis.reading import mturk
 from evalsite.analysis.reading.columns import Roles, find_column, find_roles
 from evalsite.analysis.reading.values import is_missing, parse_number, parse_word
-from evalsite.tables import Row, Table, read_table
 from generation.errors import InputError
+from generation.tables import Row, Table, read_table
 
 WIDE = {"criteria": "criterion", "systems": "system", "raters": "rater"}
 

@@ -12,9 +12,9 @@ from evalsite.corpora.store import get_corpus
 from evalsite.management import server
 from evalsite.management.base import EvalsiteCommand, prepare_database
 from evalsite.management.summaries import system_text
+from evalsite.studies.definition.files import define_study
 from evalsite.studies.generating import generate
 from evalsite.studies.models import Study
-from evalsite.studies.study_file import define_study
 from evalsite.systems.corpus_import import import_corpus, import_corpus_from
 from evalsite.systems.planning import Training
 from generation.corpora import sample
@@ -55,7 +55,7 @@ class Command(EvalsiteCommand):
     def _study(self, path: Path | None) -> Study:
         if path:
             summary = import_corpus_from(slugify(path.resolve().stem) or "corpus", path)
-            training, wording = Training(), {}
+            training, wording = Training(), dict[str, Any]()
         else:
             self.stdout.write(sample.DESCRIPTION)
             summary = import_corpus("synthetic", prepare(sample.generate()), sample.DESCRIPTION)
@@ -71,6 +71,7 @@ class Command(EvalsiteCommand):
             self.stdout.write(system_text(system))
         slug = f"demo-{corpus}" if path else "demo"
         definition = {"slug": slug, "corpus": corpus.name, "pairs": [systems], "items": ITEMS}
+        wording |= {"quality_checks": False}  # nobody is paid, so nobody needs checking
         return define_study(definition | wording, "demo", launch=True)[0]
 
 

@@ -3,9 +3,9 @@ from typing import Any
 from django.core.management import CommandParser
 
 from evalsite.corpora.store import get_corpus
+from evalsite.csv_export import write_csv
 from evalsite.management.base import EvalsiteCommand, positive
 from evalsite.systems.outputs import item_rows
-from evalsite.tables import write_csv
 
 
 class Command(EvalsiteCommand):

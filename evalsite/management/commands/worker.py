@@ -1,13 +1,21 @@
+import logging
 import os
 import signal
+import threading
+import time
 from argparse import SUPPRESS
 from typing import Any
 
 from django.core.management import CommandParser
+from django.db import close_old_connections
 
 from evalsite.management.base import EvalsiteCommand
+from evalsite.raters import prolific
+from evalsite.studies.on_prolific import sync_running_studies
 from evalsite.systems.worker import run_worker
 from generation.lifetime import when_parent_exits
+
+SECONDS_BETWEEN_SYNCS = 120
 
 
 class Command(EvalsiteCommand):
@@ -19,4 +27,16 @@ class Command(EvalsiteCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         if options["exit_with_parent"]:
             when_parent_exits(lambda: os.kill(os.getpid(), signal.SIGTERM))
+        if prolific.has_token():
+            threading.Thread(target=_keep_in_step_with_prolific, daemon=True).start()
         run_worker()
+
+
+def _keep_in_step_with_prolific() -> None:
+    while True:
+        time.sleep(SECONDS_BETWEEN_SYNCS)
+        try:
+            close_old_connections()
+            sync_running_studies()
+        except Exception:
+            logging.getLogger(__name__).exception("Could not sync with Prolific")

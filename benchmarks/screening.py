@@ -1,0 +1,103 @@
+"""How well the default checks tell careless simulated raters from honest ones.
+
+python -m benchmarks.screening [--raters N] [--json]
+"""
+
+import argparse
+import json
+import random
+from collections import Counter
+from typing import TYPE_CHECKING
+
+from tqdm import trange
+
+from benchmarks.scratch_site import scratch_site
+
+if TYPE_CHECKING:
+    from evalsite.studies.models import CheckAnswer, Study
+
+TASKS_EACH = 50
+# An honest rater misreads an instruction now and then, and often disagrees on a control item.
+HONEST_SLIPS = {"instruction": 0.05, "control": 0.25}
+DESIGNS: dict[str, dict[str, object]] = {
+    "pairwise": {},
+    "absolute": {"design": "absolute"},
+    "pairwise, one criterion": {"criteria": [{"name": "Relevance", "statement": "A is better."}]},
+}
+
+
+def kind_of(number: int) -> str:
+    return ("random", "always the same", *["honest"] * 8)[number % 10]
+
+
+def _honest(study: "Study", shown: "CheckAnswer", rng: random.Random) -> dict[str, int]:
+    ratings = {criterion["name"]: rng.randint(1, 5) for criterion in study.criteria}
+    slips = rng.random() < HONEST_SLIPS[shown.asked.kind]
+    for name, (low, high) in shown.asked.expected.items():
+        choices = [value for value in range(1, 6) if (low <= value <= high) != slips]
+        ratings[name] = study.for_system_a(rng.choice(choices), shown.a_first)
+    return ratings
+
+
+def simulate(keys: dict[str, object], raters: int, slug: str = "simulated") -> dict[str, float]:
+    """The share of each kind of rater that the product's own rules exclude."""
+    from evalsite.studies import assignment
+    from evalsite.studies.admission import Visitor, admit
+    from evalsite.studies.definition.files import define_study
+    from evalsite.studies.quality import checking
+    from evalsite.studies.turns import turn
+    from evalsite.systems.outputs import import_outputs
+    from evalsite.systems.outputs_file import Outputs
+
+    contexts = {str(item): f"Tell me about topic{item}." for item in range(raters * 2 + TASKS_EACH)}
+    replies = {(item, system): f"{system} on topic{item}" for item in contexts for system in "ab"}
+    import_outputs(slug, Outputs(True, replies, contexts, places=contexts))
+    size = {"items": len(contexts), "judgments_per_task": 30, "tasks_per_rater": TASKS_EACH}
+    definition = {"slug": slug, "corpus": slug, "systems": ["a", "b"]} | size | keys
+    study, rng = define_study(definition, slug, launch=True)[0], random.Random(0)
+
+    excluded = Counter[str]()
+    for number in trange(raters, leave=False, disable=None):
+        rater, kind, habit = (
+            admit(study, Visitor(str(number), "-")),
+            kind_of(number),
+            rng.randint(1, 5),
+        )
+        with turn(rater):
+            while True:
+                draws = (
+                    habit if kind == "always the same" else rng.randint(1, 5) for _ in range(9)
+                )
+                ratings = {c["name"]: next(draws) for c in study.criteria}
+                if check := checking.current_check(rater):
+                    ratings = _honest(study, check, rng) if kind == "honest" else ratings
+                    checking.record_check(rater, check, ratings)
+                elif task := assignment.current_assignment(rater):
+                    assignment.record_judgment(rater, task, ratings)
+                else:
+                    break
+        assert rater.excluded or rater.tasks_done == TASKS_EACH
+        excluded[kind] += rater.excluded
+    sizes = Counter(map(kind_of, range(raters)))
+    return {kind: excluded[kind] / size for kind, size in sizes.items()}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--raters", type=int, default=1000)
+    parser.add_argument("--json", action="store_true")
+    options = parser.parse_args()
+    with scratch_site():
+        results = {
+            name: simulate(keys, options.raters, f"study-{number}")
+            for number, (name, keys) in enumerate(DESIGNS.items())
+        }
+    lines = [
+        f"{name}: " + ", ".join(f"{share:.1%} of {kind}" for kind, share in shares.items())
+        for name, shares in results.items()
+    ]
+    print(json.dumps(results, indent=2) if options.json else "\n".join(lines))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,148 @@
+"""Prolific: its links, its signed entry, and the calls of its API that a study needs."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote, urljoin, urlsplit
+
+import jwt
+import requests
+from django.conf import settings
+from requests.adapters import HTTPAdapter
+from urllib3.util import Retry
+
+from generation.errors import InputError
+
+ID, STUDY, SUBMISSION, SIGNATURE = "PROLIFIC_PID", "STUDY_ID", "SESSION_ID", "prolific_token"
+ENTRY_QUERY = "&".join(f"{name}={{{{%{name}%}}}}" for name in (ID, STUDY, SUBMISSION))
+
+AWAITING_REVIEW = "AWAITING REVIEW"
+WITHDRAWN = ("RETURNED", "TIMED OUT")
+PAID = ("APPROVED", "PARTIALLY APPROVED")
+
+TIMEOUT_SECONDS = 15
+LONGEST_WAIT_SECONDS = 10
+APPROVALS_AT_ONCE = 500
+MAX_PAGES = 10_000
+
+
+class ProlificError(InputError):
+    pass
+
+
+@dataclass(frozen=True)
+class Submission:
+    id: str
+    participant: str
+    status: str
+
+
+def completion_url(code: str) -> str:
+    return f"https://app.prolific.com/submissions/complete?cc={quote(code)}"
+
+
+def has_token() -> bool:
+    return bool(settings.PROLIFIC_API_TOKEN)
+
+
+def _credentials() -> dict[str, str]:
+    token = settings.PROLIFIC_API_TOKEN
+    return {"Authorization": f"Token {token}"} if token else {}
+
+
+@lru_cache(maxsize=1)
+def _signing_keys(site: str) -> jwt.PyJWKClient:
+    address = f"{site}/.well-known/study/jwks.json"
+    return jwt.PyJWKClient(address, headers=_credentials(), timeout=TIMEOUT_SECONDS, lifespan=3600)
+
+
+def verify_entry(token: str, entry_url: str) -> dict[str, Any] | None:
+    """The ids that Prolific vouches for. None unless it signed them, lately, for this address."""
+    try:
+        key = _signing_keys(settings.PROLIFIC_URL).get_signing_key_from_jwt(token)
+        needed: Any = {"require": ["exp", "aud", "prolific"], "verify_aud": False}
+        claims = jwt.decode(token, key.key, ["RS256"], options=needed, leeway=60)
+    except jwt.PyJWKClientConnectionError as error:
+        raise ProlificError("Prolific's signing keys can't be fetched.") from error
+    except jwt.PyJWTError:
+        return None
+    # Its documentation calls the audience a domain; clients see the whole study address there.
+    ours, audiences = urlsplit(entry_url), claims["aud"]
+    for audience in audiences if isinstance(audiences, list) else [audiences]:
+        theirs = urlsplit(audience if "//" in audience else f"//{audience}")
+        if theirs.netloc == ours.netloc and theirs.path in ("", "/", ours.path):
+            return dict(claims["prolific"])
+    return None
+
+
+class _Patience(Retry):
+    def is_retry(self, method: str, status_code: int, has_retry_after: bool = False) -> bool:
+        """A POST that met a server error may have taken effect, so only a 429 goes again."""
+        return status_code == 429 or super().is_retry(method, status_code, has_retry_after)
+
+    def parse_retry_after(self, retry_after: str) -> float:
+        return min(super().parse_retry_after(retry_after), LONGEST_WAIT_SECONDS)
+
+
+class Prolific:
+    def __init__(self) -> None:
+        if not has_token():
+            raise ProlificError("Set PROLIFIC_API_TOKEN where the site runs, and restart it.")
+        self.base = f"{settings.PROLIFIC_URL}/api/v1/"
+        self.http = requests.Session()
+        self.http.headers.update(_credentials())
+        patience = _Patience(
+            4, backoff_factor=0.5, status_forcelist=(500, 502, 503, 504), raise_on_status=False
+        )
+        self.http.mount(self.base, HTTPAdapter(max_retries=patience))
+
+    def create_study(self, fields: dict[str, Any]) -> str:
+        """An unpublished draft. Returns its id."""
+        created = self._call("POST", "studies/", fields)
+        if not isinstance(created, dict) or not str(created.get("id", "")).isalnum():
+            raise ProlificError("Prolific's answer names no study. Look for the draft on its site.")
+        return str(created["id"])
+
+    def submissions(self, study_id: str) -> list[Submission]:
+        found: dict[str, Submission] = {}
+        path: Any = f"studies/{quote(study_id)}/submissions/"
+        try:
+            for _ in range(MAX_PAGES):
+                page = self._call("GET", path)
+                for entry in page["results"]:
+                    status = entry["status"].upper().replace("_", " ").replace("-", " ")
+                    found[entry["id"]] = Submission(entry["id"], entry["participant_id"], status)
+                if not (path := ((page.get("_links") or {}).get("next") or {}).get("href")):
+                    break
+            expected = (page.get("meta") or {}).get("count", 0)
+        except (KeyError, TypeError, AttributeError) as error:
+            raise ProlificError("Prolific's list of submissions has an unknown form.") from error
+        if len(found) < expected:
+            raise ProlificError(
+                f"Prolific listed {len(found)} of {expected} submissions. Try again."
+            )
+        return list(found.values())
+
+    def approve(self, submission_ids: list[str]) -> None:
+        for start in range(0, len(submission_ids), APPROVALS_AT_ONCE):
+            chosen = submission_ids[start : start + APPROVALS_AT_ONCE]
+            self._call("POST", "submissions/bulk-approve/", {"submission_ids": chosen})
+
+    def _call(self, method: str, path: str, body: object = None) -> Any:
+        address = urljoin(self.base, path)
+        if not address.startswith(self.base):  # the token goes nowhere else
+            raise ProlificError("Prolific's answer points to another site.")
+        try:
+            answer = self.http.request(
+                method, address, json=body, timeout=TIMEOUT_SECONDS, allow_redirects=False
+            )
+        except requests.RequestException as error:
+            raise ProlificError(f"Prolific can't be reached ({type(error).__name__}).") from error
+        if answer.status_code == 401:
+            raise ProlificError("Prolific refused the token in PROLIFIC_API_TOKEN.")
+        if answer.status_code >= 300:
+            raise ProlificError(f"Prolific answered {answer.status_code}: {answer.text[:400]}")
+        try:
+            return answer.json()
+        except ValueError:
+            return None

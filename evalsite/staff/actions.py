@@ -1,0 +1,73 @@
+"""The buttons on a study's pages."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from evalsite.staff.access import staff_who_may
+from evalsite.studies.definition.files import copy_study
+from evalsite.studies.extending import add_places, extend_study
+from evalsite.studies.launch import close_study, launch_study, pause_study
+from evalsite.studies.models import Study
+from generation.errors import InputError
+
+
+@contextmanager
+def reporting_errors(request: HttpRequest) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        messages.error(request, str(error))
+    except ValidationError as error:
+        messages.error(request, " ".join(error.messages))
+
+
+def home_of(study: Study) -> HttpResponse:
+    return redirect(study.home_page, study.slug)
+
+
+@staff_who_may("change")
+@require_POST
+def change_state(request: HttpRequest, slug: str, action: str) -> HttpResponse:
+    study = get_object_or_404(Study, slug=slug)
+    with reporting_errors(request):
+        change = {"launch": launch_study, "pause": pause_study, "close": close_study}[action]
+        warnings = change(study) or []
+        messages.success(request, f'"{study}" is {study.state}.')
+        for warning in warnings:
+            messages.warning(request, warning)
+    study.refresh_from_db()
+    return home_of(study)
+
+
+@staff_who_may("change")
+@require_POST
+def extend(request: HttpRequest, slug: str) -> HttpResponse:
+    study, count = (
+        get_object_or_404(Study, slug=slug),
+        forms.IntegerField(min_value=1, max_value=10**6),
+    )
+    with reporting_errors(request):
+        if "places" in request.POST:
+            add_places(study, count.clean(request.POST["places"]))
+        else:
+            study, warnings = extend_study(study, count.clean(request.POST.get("items")))
+            for warning in warnings:
+                messages.warning(request, warning)
+    return home_of(study)
+
+
+@staff_who_may("add")
+@require_POST
+def copy(request: HttpRequest, slug: str) -> HttpResponse:
+    study = get_object_or_404(Study, slug=slug)
+    with reporting_errors(request):
+        study = copy_study(study, forms.SlugField().clean(request.POST.get("slug")))[0]
+        messages.success(request, f'This is a draft copy of "{slug}".')
+    return home_of(study)

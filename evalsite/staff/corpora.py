@@ -1,0 +1,90 @@
+"""A corpus's systems: their automatic metrics, their responses side by side, their attention."""
+
+from collections import defaultdict
+from functools import partial
+
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from evalsite.analysis import automatic
+from evalsite.analysis.charts.frame import Chart
+from evalsite.analysis.charts.ratings import interval_panels
+from evalsite.analysis.charts.systems import attention_chart
+from evalsite.corpora.models import Corpus
+from evalsite.staff.access import staff_who_may
+from evalsite.studies.context import choose_snippet
+from evalsite.systems.models import Response, System
+from generation.errors import InputError
+from generation.metrics.scoring import Options, Scores
+
+ITEMS_SCORED = 1000
+ITEMS_PER_PAGE = 15
+TURNS_SHOWN = 4
+CHARTED = ("bleu4", "meteor", "grounding_f1")
+
+may_view = staff_who_may("view", "systems.system")
+
+
+@may_view
+def corpora(request: HttpRequest) -> HttpResponse:
+    rows = [(c, automatic.answering_systems(c)) for c in Corpus.objects.order_by("name")]
+    return render(request, "staff/corpora.html", {"corpora": rows})
+
+
+def _chosen(request: HttpRequest, name: str) -> tuple[list[System], dict[str, object]]:
+    corpus = get_object_or_404(Corpus, name=name)
+    systems = automatic.answering_systems(corpus)
+    chosen = [s for s in systems if s.name in request.GET.getlist("system")] or systems
+    return chosen, {"corpus": corpus, "systems": systems, "chosen": chosen}
+
+
+@may_view
+def metrics(request: HttpRequest, name: str) -> HttpResponse:
+    chosen, context = _chosen(request, name)
+    try:
+        scores = automatic.score_systems(chosen, ITEMS_SCORED, Options())
+    except InputError as error:
+        context["problem"] = str(error)
+    else:
+        context |= {"table": automatic.metrics_table(scores), "chart": _metrics_chart(scores)}
+    return render(request, "staff/metrics.html", context)
+
+
+def _metrics_chart(scores: dict[str, Scores]) -> Chart | None:
+    points = [
+        (automatic.COLUMNS[key][0], name, own.values[key], own.ci.get(key))
+        for key in CHARTED
+        for name, own in scores.items()
+        if key in own.values
+    ]
+    draw = partial(interval_panels, points, "Score as a fraction", same_scale=False)
+    return Chart("metrics", "Three of the table's metrics", draw) if points else None
+
+
+@may_view
+def responses(request: HttpRequest, name: str) -> HttpResponse:
+    chosen, context = _chosen(request, name)
+    items = automatic.shared_items(chosen).select_related("dialogue__document")
+    page = Paginator(items, ITEMS_PER_PAGE).get_page(request.GET.get("page"))
+    replies = defaultdict(list)
+    found = Response.objects.filter(system__in=chosen, item__in=list(page)).select_related("system")
+    for response in found.order_by("system__name"):
+        replies[response.item_id].append(response)
+    rows = [
+        (item, choose_snippet(item.prompt()), item.history()[-TURNS_SHOWN:], replies[item.pk])
+        for item in page
+    ]
+    return render(request, "staff/responses.html", context | {"page": page, "rows": rows})
+
+
+@may_view
+def attention(request: HttpRequest, pk: int) -> HttpResponse:
+    response = get_object_or_404(Response, pk=pk, attention__isnull=False)
+    chart = attention_chart(response.attention or {})
+    context = {
+        "response": response,
+        "turns": response.item.history()[-TURNS_SHOWN:],
+        "chart": chart,
+    }
+    return render(request, "staff/attention.html", context)

@@ -1,0 +1,54 @@
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+
+from evalsite.staff.access import staff_who_may
+from evalsite.staff.recruiting import rater_link
+from evalsite.studies.assignment import is_collecting
+from evalsite.studies.models import Remark, Study
+from evalsite.studies.progress import judgments_over_time, progress_of
+
+REMARKS_SHOWN = 30
+
+
+@staff_who_may("view")
+def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
+    study = get_object_or_404(Study.objects.exclude(corpus=None), slug=slug)
+    progress, collecting = progress_of(study), is_collecting(study)
+    remarks = Remark.objects.filter(participation__study=study).order_by("-pk")
+    context = {
+        "study": study,
+        "progress": progress,
+        "collecting": collecting,
+        "time_left": _in_words(progress.time_left),
+        "underpaid": (progress.hourly_pay or study.minimum_hourly_pay) < study.minimum_hourly_pay,
+        "link": rater_link(request, study),
+        "curve": _curve(study, judgments_over_time(study), collecting),
+        "remarks": remarks.select_related("participation", "task__item")[:REMARKS_SHOWN],
+    }
+    return render(request, "staff/dashboard.html", context)
+
+
+def _in_words(time_left: timedelta | None) -> str:
+    if time_left is None:
+        return ""
+    minutes = max(1, round(time_left.total_seconds() / 60))
+    return f"{minutes} min" if minutes < 120 else f"{minutes / 60:,.0f} h"
+
+
+def _curve(study: Study, points: list[tuple[datetime, int]], collecting: bool) -> dict[str, Any]:
+    """In a box of 100 by 100, with its origin at the top."""
+    if not points:
+        return {}
+    if collecting:
+        points = [*points, (timezone.now(), points[-1][1])]
+    (start, _), (end, total) = points[0], points[-1]
+    top, span = max(total, study.judgments_wanted), (end - start).total_seconds() or 1
+    line = " ".join(
+        f"{100 * (moment - start).total_seconds() / span:.2f},{100 - 100 * count / top:.2f}"
+        for moment, count in points
+    )
+    return {"line": line, "start": start, "end": end, "top": top, "total": total}

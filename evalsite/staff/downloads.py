@@ -1,0 +1,50 @@
+import io
+import zipfile
+
+from django.http import FileResponse, HttpRequest
+from django.shortcuts import get_object_or_404
+
+from evalsite.analysis.dataset import Dataset
+from evalsite.analysis.from_study import load_study
+from evalsite.analysis.handover import report_files, standalone_page
+from evalsite.analysis.raw_export import write_judgments
+from evalsite.staff.access import staff_who_may
+from evalsite.stats.intervals import Method
+from evalsite.studies.definition.files import as_toml
+from evalsite.studies.models import Study
+
+
+def _dataset(slug: str) -> Dataset:
+    return load_study(get_object_or_404(Study, slug=slug))
+
+
+def attachment(name: str, content: bytes) -> FileResponse:
+    return FileResponse(io.BytesIO(content), as_attachment=True, filename=name)
+
+
+@staff_who_may("view")
+def judgments(request: HttpRequest, slug: str, form: str) -> FileResponse:
+    file = io.StringIO()
+    write_judgments(file, _dataset(slug), form)
+    return attachment(f"{slug}.{form}", file.getvalue().encode())
+
+
+@staff_who_may("view")
+def report_page(request: HttpRequest, slug: str) -> FileResponse:
+    dataset = _dataset(slug)
+    return attachment(f"{slug}.html", standalone_page(dataset, dataset.analyse(Method())).encode())
+
+
+@staff_who_may("view")
+def report_archive(request: HttpRequest, slug: str) -> FileResponse:
+    dataset, file = _dataset(slug), io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in report_files(dataset, dataset.analyse(Method())):
+            archive.writestr(f"{slug}/{name}", content)
+    return attachment(f"{slug}.zip", file.getvalue())
+
+
+@staff_who_may("view")
+def study_file(request: HttpRequest, slug: str) -> FileResponse:
+    study = get_object_or_404(Study.objects.exclude(corpus=None), slug=slug)
+    return attachment(f"{slug}.toml", as_toml(study).encode())

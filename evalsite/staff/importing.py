@@ -1,0 +1,72 @@
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from evalsite.analysis.reading.columns import parse_named_columns
+from evalsite.analysis.reading.ratings_file import Reading, read_ratings
+from evalsite.analysis.reading.shape import WIDE
+from evalsite.analysis.reading.values import parse_scale
+from evalsite.analysis.to_study import store_as_study
+from evalsite.staff.access import staff_who_may
+from evalsite.staff.uploads import uploaded_file
+from generation.errors import InputError
+
+
+class RatingsForm(forms.Form):
+    """Each label names the command's option too, since error messages do."""
+
+    file = forms.FileField(help_text="XLSX, CSV, TSV or JSON; long, wide, or an MTurk batch file.")
+    slug = forms.SlugField(label="Name of the study", max_length=100)
+    scale = forms.CharField(
+        label="Scale (--scale)", required=False, help_text="As in 1-5 or -2..2."
+    )
+    higher = forms.ChoiceField(
+        label="A higher number favours (--higher)",
+        required=False,
+        choices=[("", "not stated"), ("a", "system A"), ("b", "system B")],
+    )
+    columns = forms.CharField(
+        label="Columns (--column)", required=False, help_text="As in: item=Prompt, rater=Who"
+    )
+    ratings = forms.CharField(
+        label="Rating columns (--ratings)", required=False, help_text="As in: Grammar, Content"
+    )
+    wide = forms.ChoiceField(
+        label="Each rating column is one of the (--wide)",
+        required=False,
+        choices=[("", "work it out"), *((name, name) for name in WIDE)],
+    )
+
+
+@staff_who_may("add")
+def import_ratings(request: HttpRequest) -> HttpResponse:
+    form = RatingsForm(request.POST, request.FILES) if request.method == "POST" else RatingsForm()
+    if form.is_valid():
+        try:
+            with uploaded_file(form.cleaned_data["file"]) as path:
+                dataset = read_ratings(path, _reading(form.cleaned_data))
+            study = store_as_study(form.cleaned_data["slug"], dataset)
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            for remark in dataset.reading:
+                messages.info(request, remark)
+            return redirect("study", study.slug)
+    return render(request, "staff/import.html", {"form": form})
+
+
+def _reading(data: dict[str, Any]) -> Reading:
+    return Reading(
+        scale=parse_scale(data["scale"]) if data["scale"] else None,
+        columns=parse_named_columns(_listed(data["columns"])),
+        ratings=_listed(data["ratings"]),
+        wide=data["wide"] or None,
+        higher=data["higher"] or None,
+    )
+
+
+def _listed(text: str) -> list[str]:
+    return [entry.strip() for entry in text.split(",") if entry.strip()]

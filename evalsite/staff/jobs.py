@@ -1,0 +1,100 @@
+"""Start, watch, cancel and resume training and decoding."""
+
+import json
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from evalsite.analysis.charts.systems import training_chart
+from evalsite.corpora.models import Corpus
+from evalsite.staff.access import staff_who_may
+from evalsite.studies.models import DEFAULT_ITEMS
+from evalsite.systems.jobs import announce_now, cancel_job, resume_job
+from evalsite.systems.models import Job
+from evalsite.systems.planning import Training, plan_generation
+from generation.catalog import ARCHITECTURES, require_model_libraries
+from generation.config import DEFAULT_PRESET, PRESETS
+from generation.errors import InputError
+
+JOBS_PER_PAGE = 50
+LARGEST = 2**31 - 1
+
+
+class StartForm(forms.Form):
+    systems = forms.MultipleChoiceField(
+        choices=[(name, name) for name in ARCHITECTURES], widget=forms.CheckboxSelectMultiple
+    )
+    corpus = forms.ModelChoiceField(Corpus.objects.order_by("name"), to_field_name="name")
+    preset = forms.ChoiceField(
+        choices=[("", f"as before, or {DEFAULT_PRESET}"), *((name, name) for name in PRESETS)],
+        required=False,
+    )
+    max_steps = forms.IntegerField(
+        min_value=1, max_value=LARGEST, required=False, help_text="Default: the preset's."
+    )
+    seed = forms.IntegerField(min_value=0, max_value=LARGEST, required=False)
+    items = forms.IntegerField(
+        min_value=1, initial=DEFAULT_ITEMS, help_text="Test items to answer."
+    )
+    retrain = forms.BooleanField(
+        required=False, help_text="Discard these systems' earlier training and responses."
+    )
+
+
+@staff_who_may("view", "systems.job")
+def jobs(request: HttpRequest) -> HttpResponse:
+    rows = Job.objects.select_related("system__corpus").defer("curves").order_by("-pk")
+    page = Paginator(rows, JOBS_PER_PAGE).get_page(request.GET.get("page"))
+    context = {"page": page, "refresh": any(job.is_active for job in page)}
+    return render(request, "staff/jobs.html", context)
+
+
+@staff_who_may("add", "systems.job")
+def start(request: HttpRequest) -> HttpResponse:
+    form = StartForm(request.POST or None, initial={"corpus": request.GET.get("corpus")})
+    if form.is_valid():
+        data = form.cleaned_data
+        training = Training(
+            data["preset"] or None, data["seed"], data["max_steps"], data["retrain"]
+        )
+        try:
+            if settings.EMBEDDED_BROKER:
+                require_model_libraries()
+            plan = plan_generation(data["corpus"], data["systems"], data["items"], training)
+            announce_now()
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            if not plan.jobs:
+                messages.info(request, "Those systems have already answered those items.")
+            return redirect("jobs")
+    return render(request, "staff/start_jobs.html", {"form": form})
+
+
+@staff_who_may("view", "systems.job")
+def job(request: HttpRequest, pk: int) -> HttpResponse:
+    shown = get_object_or_404(Job, pk=pk)
+    context = {
+        "job": shown,
+        "refresh": shown.is_active,
+        "chart": training_chart(shown.curves) if shown.curves.get("loss") else None,
+        "record": json.dumps(shown.system.training_record or shown.system.config, indent=2),
+    }
+    return render(request, "staff/job.html", context)
+
+
+@staff_who_may("change", "systems.job")
+@require_POST
+def change(request: HttpRequest, pk: int) -> HttpResponse:
+    chosen = get_object_or_404(Job, pk=pk)
+    try:
+        (cancel_job if "cancel" in request.POST else resume_job)(chosen)
+        announce_now()
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect("job", pk)

@@ -1,0 +1,104 @@
+"""A study's raters: the list, each one's page, and what staff can do about them."""
+
+from statistics import fmean, pstdev
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import F, Q
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from evalsite.analysis.from_study import load_study
+from evalsite.raters.lists import set_blocked
+from evalsite.staff.access import staff_who_may
+from evalsite.studies.erasure import erase_rater
+from evalsite.studies.exclusion import exclude, put_back
+from evalsite.studies.models import Participation, Study
+from evalsite.studies.payment import payment_of
+from evalsite.studies.progress import filled_slots
+from evalsite.studies.turns import turn
+from evalsite.studies.views.pages import public_url
+
+RATERS_PER_PAGE = 100
+MOST_JUDGMENTS_COMPARED = 30_000  # beyond that, agreement with the others is left to the report
+
+
+def _person(slug: str, pseudonym: str) -> Participation:
+    return get_object_or_404(Participation, study__slug=slug, pseudonym=pseudonym)
+
+
+@staff_who_may("view")
+def raters(request: HttpRequest, slug: str) -> HttpResponse:
+    study = get_object_or_404(Study, slug=slug)
+    people = study.participations.exclude(pseudonym="").select_related("rater").order_by("pk")
+    if sought := request.GET.get("q", "").replace("\x00", "").strip():
+        known_by = ("rater__external_id", "own_code", "pseudonym", "submission_id")
+        people = people.filter(
+            Q(*((f"{name}__iexact", sought) for name in known_by), _connector="OR")
+        )
+    page = Paginator(people, RATERS_PER_PAGE).get_page(request.GET.get("page"))
+    profiles = {}
+    if filled_slots(study) <= MOST_JUDGMENTS_COMPARED:
+        profiles = {profile.rater: profile for profile in load_study(study).rater_profiles()}
+    context = {
+        "study": study,
+        "page": page,
+        "rows": [(person, profiles.get(person.pseudonym)) for person in page],
+        "very_fast": _very_fast(study),
+    }
+    return render(request, "staff/raters.html", context)
+
+
+def _very_fast(study: Study) -> set[int]:
+    """Three standard deviations below the mean, which is where Prolific lets speed count."""
+    finished = study.participations.exclude(finished_at=None).filter(tasks_done__gt=0)
+    pace = F("seconds_worked") / (F("tasks_done") + F("checks_done"))
+    paces = dict(finished.annotate(pace=pace).values_list("pk", "pace"))
+    limit = fmean(paces.values()) - 3 * pstdev(paces.values()) if paces else 0
+    return {pk for pk, own in paces.items() if own < limit}
+
+
+@staff_who_may("view")
+def rater(request: HttpRequest, slug: str, pseudonym: str) -> HttpResponse:
+    person = _person(slug, pseudonym)
+    answered = person.check_answers.exclude(passed=None).select_related("asked").order_by("pk")
+    context = {
+        "study": person.study,
+        "person": person,
+        "payment": payment_of(person),
+        "personal_link": public_url(request, person.resume_path),
+        "screening": list(zip(person.study.screening, person.screening_answers, strict=False)),
+        # As pairs: a template would take a criterion called "items" for the dictionary's method.
+        "checks": [(a, a.asked.expected.items(), (a.ratings or {}).items()) for a in answered],
+        "remarks": person.remarks.select_related("task__item", "participation").order_by("-pk"),
+    }
+    return render(request, "staff/rater.html", context)
+
+
+@staff_who_may("change")
+@require_POST
+def change_rater(request: HttpRequest, slug: str, pseudonym: str) -> HttpResponse:
+    person, action = _person(slug, pseudonym), request.POST.get("action")
+    if action == "exclude":
+        with turn(person):
+            exclude(person, Participation.Reason.STAFF)
+    elif action == "put_back":
+        with turn(person):
+            put_back(person, pardon=True)
+    elif action in ("block", "unblock"):
+        set_blocked(person.rater.pool, [person.rater.external_id], action == "block")
+    elif action in Participation.Payment.values:
+        Participation.objects.filter(pk=person.pk).update(payment=action)
+    elif action in ("erase", "anonymise"):
+        if request.POST.get("confirm", "").strip() == pseudonym:
+            count = erase_rater(person.rater, keep_judgments=action == "anonymise")
+            messages.success(request, f"Erased {pseudonym}'s id, and {count:,} judgments.")
+        else:
+            messages.error(request, f"Nothing was erased. To confirm, type {pseudonym}.")
+    back = request.POST.get("back")
+    return (
+        redirect(back, slug)
+        if back in ("raters", "payments")
+        else redirect("rater", slug, pseudonym)
+    )

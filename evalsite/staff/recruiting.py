@@ -1,0 +1,78 @@
+"""Links, invitations, blocks, and a study's counterpart on Prolific."""
+
+import io
+
+from django.contrib import messages
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from evalsite.csv_export import write_csv
+from evalsite.raters import lists, prolific
+from evalsite.staff.access import staff_who_may
+from evalsite.staff.actions import reporting_errors
+from evalsite.staff.downloads import attachment
+from evalsite.studies import on_prolific
+from evalsite.studies.models import Study
+from evalsite.studies.views.pages import public_url
+
+LINKS_SHOWN = 200
+
+
+def rater_link(request: HttpRequest, study: Study) -> str:
+    return public_url(request, study.entry_path) if study.entry_path else ""
+
+
+def _invitations(request: HttpRequest, study: Study) -> list[tuple[str, str]]:
+    invited = study.pool.raters.exclude(invitation=None).order_by("pk")
+    link = public_url(request, study.join_path)
+    return [(rater.external_id, f"{link}?invitation={rater.invitation}") for rater in invited]
+
+
+@staff_who_may("change")
+def recruiting(request: HttpRequest, slug: str) -> HttpResponse:
+    study = get_object_or_404(Study.objects.exclude(corpus=None), slug=slug)
+    codes = {
+        "Completed": study.completion_code,
+        "Failed the checks": study.failed_checks_code,
+        "Not eligible": study.screened_out_code,
+        "No consent": study.no_consent_code,
+    }
+    context = {
+        "study": study,
+        "link": rater_link(request, study),
+        "codes": {outcome: code for outcome, code in codes.items() if code},
+        "invitations": _invitations(request, study)[:LINKS_SHOWN],
+        "blocked": study.pool.raters.filter(blocked=True)[:LINKS_SHOWN],
+        "has_token": prolific.has_token(),
+    }
+    return render(request, "staff/recruiting.html", context)
+
+
+@staff_who_may("change")
+def invitations(request: HttpRequest, slug: str) -> FileResponse:
+    file = io.StringIO()
+    write_csv(file, ["id", "link"], _invitations(request, get_object_or_404(Study, slug=slug)))
+    return attachment(f"{slug}-invitations.csv", file.getvalue().encode())
+
+
+@staff_who_may("change")
+@require_POST
+def change_recruiting(request: HttpRequest, slug: str) -> HttpResponse:
+    study, action = get_object_or_404(Study, slug=slug), request.POST.get("action")
+    with reporting_errors(request):
+        if action == "invite":
+            lists.invite(study.pool, lists.parse_ids(request.POST.get("ids", "")))
+        elif action in ("block", "unblock"):
+            ids = lists.parse_ids(request.POST.get("ids", ""))
+            lists.set_blocked(study.pool, ids, action == "block")
+        elif action == "create":
+            on_prolific.create_draft(study, public_url(request, study.join_path))
+            messages.success(
+                request, "The draft is on Prolific. Choose its audience and publish it there."
+            )
+        elif action == "sync":
+            counts = on_prolific.sync_submissions(study)
+            listed = ", ".join(f"{count:,} {status.lower()}" for status, count in counts.items())
+            messages.success(request, f"Prolific has {listed or 'no submissions yet'}.")
+    return redirect("payments" if request.POST.get("back") else "recruiting", slug)

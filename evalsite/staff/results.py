@@ -1,0 +1,48 @@
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from evalsite.analysis.drilldown import Selection, judged_tasks
+from evalsite.analysis.from_study import load_study
+from evalsite.analysis.handover import findings_context
+from evalsite.staff.access import staff_who_may
+from evalsite.staff.recruiting import rater_link
+from evalsite.stats.intervals import Method
+from evalsite.studies.models import Study
+from evalsite.studies.progress import filled_slots
+
+TASKS_PER_PAGE = 25
+STUDIES_PER_PAGE = 50
+
+
+@staff_who_may("view")
+def studies(request: HttpRequest) -> HttpResponse:
+    rows = Study.objects.select_related("corpus").defer("provenance", "left_out").order_by("-pk")
+    page = Paginator(rows, STUDIES_PER_PAGE).get_page(request.GET.get("page"))
+    context = {"page": page, "studies": [(study, filled_slots(study)) for study in page]}
+    return render(request, "staff/studies.html", context)
+
+
+@staff_who_may("view")
+def results(request: HttpRequest, slug: str) -> HttpResponse:
+    study = get_object_or_404(Study, slug=slug)
+    dataset = load_study(study)
+    context = findings_context(dataset.analyse(Method())) | {
+        "study": study,
+        "link": rater_link(request, study),
+        "tasks_url": reverse("tasks", args=[slug]),
+        "surplus": study.judgments.filter(surplus=True).count(),
+    }
+    return render(request, "staff/results.html", context)
+
+
+@staff_who_may("view")
+def tasks(request: HttpRequest, slug: str) -> HttpResponse:
+    study = get_object_or_404(Study, slug=slug)
+    selection = Selection.from_query(request.GET)
+    found = judged_tasks(load_study(study), selection)
+    page = Paginator(found, TASKS_PER_PAGE).get_page(request.GET.get("page"))
+    return render(
+        request, "staff/tasks.html", {"study": study, "selection": selection, "page": page}
+    )

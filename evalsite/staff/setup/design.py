@@ -1,0 +1,66 @@
+"""The step that picks a preset, the systems and their pairs."""
+
+from itertools import combinations
+from typing import Any
+
+from django import forms
+
+from evalsite.studies import protocol
+from evalsite.studies.definition.fields import PairsField
+from evalsite.studies.models import Study
+from generation.catalog import ARCHITECTURES
+
+QUESTIONNAIRE_TASKS = 100  # what a questionnaire starts with, at most
+
+PRESETS = {
+    "pairwise": "Pairwise: a crowd compares two responses at a time (Qin et al. 2019)",
+    "absolute questionnaire": "Questionnaire: every rater scores everything (Christensen et al.)",
+    "absolute": "Absolute: a crowd scores one response at a time",
+    "pairwise questionnaire": "Pairwise questionnaire: every rater compares every pair",
+}
+PAIRINGS = {"one": "One against the rest", "all": "All pairs", "chosen": "The pairs that I list"}
+
+
+class DesignForm(forms.Form):
+    preset = forms.ChoiceField(choices=PRESETS, widget=forms.RadioSelect)
+    systems = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    pairing = forms.ChoiceField(choices=PAIRINGS, widget=forms.RadioSelect, label="If pairwise")
+    focus = forms.ChoiceField(label="The one against the rest")
+    pairs = PairsField(required=False, label="Listed pairs", help_text="One on each line: a vs b")
+
+    def __init__(self, study: Study, data: Any) -> None:
+        names, pairs = study.system_names, study.pairs if study.is_pairwise else []
+        pairing = "one" if pairs in ([], [[names[0], other] for other in names[1:]]) else "chosen"
+        if pairing == "chosen" and pairs == list(map(list, combinations(names, 2))):
+            pairing = "all"
+        preset = study.design + " questionnaire" * study.questionnaire
+        initial = {"preset": preset, "systems": names, "focus": names[0], "pairing": pairing}
+        super().__init__(data, initial=initial | {"pairs": pairs})
+        self.study = study
+        assert study.corpus
+        choices = {name: name for name in study.corpus.systems.values_list("name", flat=True)}
+        untrained = ARCHITECTURES if study.corpus.dialogues.filter(split="train").exists() else {}
+        choices |= {
+            name: f"{name} (to train)" for name in (*untrained, *names) if name not in choices
+        }
+        for name in ("systems", "focus"):
+            self.fields[name].choices = list(choices.items())  # type: ignore[attr-defined]
+
+    def changes(self) -> dict[str, Any]:
+        data, study = self.cleaned_data, self.study
+        design, _, questionnaire = data["preset"].partition(" ")
+        pairs = {
+            "one": [[data["focus"], name] for name in data["systems"] if name != data["focus"]],
+            "all": list(map(list, combinations(data["systems"], 2))),
+            "chosen": data["pairs"],
+        }[data["pairing"]]
+        changes = {"design": design, "questionnaire": bool(questionnaire)}
+        changes |= {"pairs": pairs, "systems": []}
+        if design == Study.Design.ABSOLUTE:
+            changes |= {"pairs": [], "systems": data["systems"]}
+        if design != study.design:  # its questions make no sense in the other design
+            changes |= protocol.wording(design, study.unit) | {"control_criterion": ""}
+        if questionnaire and not study.questionnaire:
+            each = len(changes["pairs"] or changes["systems"]) or 1
+            changes["items"] = max(1, min(study.items, QUESTIONNAIRE_TASKS // each))
+        return changes

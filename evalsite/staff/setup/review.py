@@ -1,0 +1,113 @@
+"""The last step: what the study will take and what is amiss, and the preview."""
+
+from collections import Counter
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from evalsite.staff.access import staff_who_may
+from evalsite.staff.setup.steps import STEPS
+from evalsite.studies import filling
+from evalsite.studies.models import Check, Study
+from evalsite.studies.payment import estimate
+from evalsite.studies.views import pages
+from evalsite.studies.views.joining import consent_page
+from evalsite.studies.views.pages import Page
+from evalsite.systems.jobs import announce_now
+from evalsite.systems.models import Job
+from evalsite.systems.planning import Training, plan_generation
+from generation.catalog import ARCHITECTURES, require_model_libraries
+from generation.errors import InputError
+
+EXAMPLES_SHOWN = 10
+
+
+def _study(slug: str) -> Study:
+    return get_object_or_404(Study.objects.exclude(corpus=None), slug=slug)
+
+
+@staff_who_may("view")
+def review(request: HttpRequest, slug: str) -> HttpResponse:
+    study = _study(slug)
+    jobs = Job.objects.filter(system__corpus=study.corpus, system__name__in=study.system_names)
+    short = study.state == Study.State.DRAFT and study.task_count < study.items * len(study.pairs)
+    if short and jobs.exists():  # responses may have come since it was saved
+        filling.fill_tasks(study)
+    assert study.corpus
+    trainable = study.corpus.dialogues.filter(split="train").exists()
+    tasks = study.tasks.select_related("item").order_by("pk")
+    examples = {
+        "The first tasks": tasks,
+        "Tasks with an empty response": tasks & filling.empty_responses(study),
+        "Tasks with identical responses": tasks & filling.identical_responses(study),
+    }
+    context = {
+        "study": study,
+        "steps": STEPS.items(),
+        "current": "review",
+        "plan": estimate(study),
+        "warnings": filling.study_warnings(study),
+        "checks": dict(Counter(study.checks.values_list("kind", flat=True))),
+        "examples": {title: list(found[:EXAMPLES_SHOWN]) for title, found in examples.items()},
+        "generating": jobs.filter(state__in=Job.ACTIVE).exists(),
+        "can_generate": short
+        and trainable
+        and not ARCHITECTURES.keys().isdisjoint(study.system_names),
+    }
+    return render(request, "staff/setup/review.html", context)
+
+
+@staff_who_may("add", "systems.job")
+@require_POST
+def generate(request: HttpRequest, slug: str) -> HttpResponse:
+    study = _study(slug)
+    assert study.corpus
+    try:
+        if settings.EMBEDDED_BROKER:
+            require_model_libraries()
+        wanted = study.items + study.left_out.get("offensive", 0)
+        plan_generation(study.corpus, study.system_names, wanted, Training())
+        announce_now()
+    except InputError as error:
+        messages.error(request, str(error))
+    return redirect("review", slug)
+
+
+@staff_who_may("view")
+def preview(request: HttpRequest, slug: str, number: int = 0) -> HttpResponse:
+    """The rater's own templates, filled without a rater. Any form just leads to the next page."""
+    if request.method == "POST":
+        return redirect("preview", slug, number)
+    study = _study(slug)
+    about, page = (tour := _tour(study))[min(number, len(tour) - 1)]
+    page.context = pages.study_context(study) | page.context
+    page.context |= {
+        "own_path": reverse("preview", args=[slug, number + 1]),
+        "preview": {"about": about, "back": reverse("review", args=[slug])},
+    }
+    return page.render(request)
+
+
+def _tour(study: Study) -> list[tuple[str, Page]]:
+    def task(content: dict[str, Any], done: int, practice: bool = False) -> Page:
+        more = {"token": "preview", "done": done, "number": done + 1, "practice": practice}
+        return Page("task", content | more | {"may_skip": True})
+
+    tour = [("", consent_page(study))]
+    if study.screening:
+        tour.append(("", Page("screening", {"screening": [(q, None) for q in study.screening]})))
+    for check in study.checks.filter(kind=Check.Kind.QUALIFICATION).order_by("pk"):
+        tour.append(("", task(pages.check_content(study, check, True), 0, practice=True)))
+    shown = study.tasks.order_by("pk").values_list("pk", flat=True)[:3]
+    tour += [("", task(pages.task_content(study, pk, i % 2 == 0), i)) for i, pk in enumerate(shown)]
+    for kind in (Check.Kind.INSTRUCTION, Check.Kind.CONTROL, Check.Kind.GOLD):
+        if study.checks_each and (first := study.checks.filter(kind=kind).first()):
+            page = task(pages.check_content(study, first, True), len(shown))
+            tour.append((f"Raters aren't told that this is a check ({kind}).", page))
+    ending = pages.way_back(study, "CODE", "ID") | {"done": study.tasks_each, "return_url": ""}
+    return [*tour, ("", Page("finished", ending | {"prolific": False}))]

@@ -1,0 +1,88 @@
+"""The first step: where the responses come from."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from evalsite.corpora.models import Corpus
+from evalsite.staff.access import staff_who_may
+from evalsite.staff.setup.steps import STEPS
+from evalsite.staff.uploads import uploaded_file
+from evalsite.studies.definition.files import define_study
+from evalsite.studies.models import DEFAULT_ITEMS, Study
+from evalsite.systems.models import HUMAN
+from evalsite.systems.outputs import import_outputs
+from evalsite.systems.outputs_file import read_outputs
+from evalsite.tokens import new_token
+from generation.errors import InputError
+
+
+class StartForm(forms.Form):
+    slug = forms.SlugField(
+        label="Name of the study",
+        max_length=90,
+        help_text="Letters, digits, - and _. Raters never see it.",
+    )
+    file = forms.FileField(
+        label="A file of outputs", required=False, help_text="XLSX, CSV, TSV, JSON or JSON Lines."
+    )
+    corpus = forms.ModelChoiceField(
+        Corpus.objects.order_by("name"),
+        to_field_name="name",
+        required=False,
+        label="Or a corpus that is here",
+        help_text="With a file too, its responses are added to this corpus.",
+    )
+
+    def clean_slug(self) -> str:
+        slug: str = self.cleaned_data["slug"]
+        if Study.objects.filter(slug=slug).exists():
+            raise forms.ValidationError("A study already has this name.")
+        return slug
+
+
+@staff_who_may("add")
+def new_study(request: HttpRequest) -> HttpResponse:
+    form = StartForm(request.POST, request.FILES) if request.method == "POST" else StartForm()
+    if form.is_valid():
+        try:
+            study = _draft(request, form.cleaned_data)
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            return redirect("setup", study.slug, "design")
+    return render(request, "staff/setup/start.html", {"form": form, "steps": STEPS.items()})
+
+
+def _draft(request: HttpRequest, data: dict[str, Any]) -> Study:
+    slug, corpus, outputs = data["slug"], data["corpus"], None
+    if data["file"]:
+        with uploaded_file(data["file"]) as path:
+            outputs = read_outputs(path)
+    elif not corpus:
+        raise InputError("Choose a file of outputs, or a corpus.")
+    with transaction.atomic():
+        if outputs:
+            taken = Corpus.objects.filter(name=slug).exists()
+            name = corpus.name if corpus else f"{slug}-{new_token()[:6]}" if taken else slug
+            summary = import_outputs(name, outputs)
+            corpus = Corpus.objects.get(name=name)
+        names = list(corpus.systems.order_by("pk").values_list("name", flat=True))
+        names.sort(key=lambda name: name == HUMAN)
+        if names == [HUMAN]:  # a corpus that nothing has answered yet
+            names.insert(0, "cmr+w" if corpus.documents.exists() else "seq2seq")
+        definition = {
+            "slug": slug,
+            "corpus": corpus.name,
+            "design": "pairwise" if len(names) > 1 else "absolute",
+            "systems": names,
+            "items": max(1, min(DEFAULT_ITEMS, corpus.items.count())),
+        }
+        study = define_study(definition, slug)[0]
+    if outputs:
+        messages.success(request, f"Read {summary.items:,} items, by {', '.join(summary.systems)}.")
+    return study

@@ -1,0 +1,62 @@
+from django.urls import include, path
+
+from evalsite.staff import (
+    actions,
+    corpora,
+    dashboard,
+    downloads,
+    importing,
+    jobs,
+    payments,
+    people,
+    planning,
+    recruiting,
+    results,
+)
+from evalsite.staff.setup import review, start, steps
+
+study_patterns = [
+    path("", results.results, name="study"),
+    path("tasks/", results.tasks, name="tasks"),
+    path("dashboard/", dashboard.dashboard, name="dashboard"),
+    path("setup/<slug:name>/", steps.edit, name="setup"),
+    path("review/", review.review, name="review"),
+    path("generate/", review.generate, name="generate"),
+    path("preview/<int:number>/", review.preview, name="preview"),
+    path("raters/", people.raters, name="raters"),
+    path("raters/<slug:pseudonym>/", people.rater, name="rater"),
+    path("raters/<slug:pseudonym>/change/", people.change_rater, name="change_rater"),
+    path("recruiting/", recruiting.recruiting, name="recruiting"),
+    path("recruiting/change/", recruiting.change_recruiting, name="change_recruiting"),
+    path("invitations.csv", recruiting.invitations, name="invitations"),
+    path("payments/", payments.payments, name="payments"),
+    path("payments/approve/", payments.approve, name="approve"),
+    path("approve.csv", payments.approval_list, name="approval_list"),
+    path("bonuses.csv", payments.bonus_file, name="bonus_file"),
+    path("study.toml", downloads.study_file, name="study_file"),
+    path("judgments.csv", downloads.judgments, {"form": "csv"}, name="judgments_csv"),
+    path("judgments.jsonl", downloads.judgments, {"form": "jsonl"}, name="judgments_jsonl"),
+    path("report.html", downloads.report_page, name="report_page"),
+    path("report.zip", downloads.report_archive, name="report_archive"),
+    path("launch/", actions.change_state, {"action": "launch"}, name="launch"),
+    path("pause/", actions.change_state, {"action": "pause"}, name="pause"),
+    path("close/", actions.change_state, {"action": "close"}, name="close"),
+    path("extend/", actions.extend, name="extend"),
+    path("copy/", actions.copy, name="copy"),
+]
+
+urlpatterns = [
+    path("", results.studies, name="studies"),
+    path("corpora/", corpora.corpora, name="corpora"),
+    path("corpora/<slug:name>/", corpora.metrics, name="metrics"),
+    path("corpora/<slug:name>/responses/", corpora.responses, name="responses"),
+    path("responses/<int:pk>/attention/", corpora.attention, name="attention"),
+    path("jobs/", jobs.jobs, name="jobs"),
+    path("jobs/new/", jobs.start, name="start_jobs"),
+    path("jobs/<int:pk>/", jobs.job, name="job"),
+    path("jobs/<int:pk>/change/", jobs.change, name="change_job"),
+    path("plan/", planning.planner, name="planner"),
+    path("new/", start.new_study, name="new_study"),
+    path("import/", importing.import_ratings, name="import_ratings"),
+    path("studies/<slug:slug>/", include(study_patterns)),
+]

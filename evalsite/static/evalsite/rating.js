@@ -1,0 +1,68 @@
+// Keys, and answers that outlive a failed submission. The page works without this.
+const form = document.querySelector("form.answer");
+const questions = [...form.querySelectorAll(".question")];
+let current = 0;
+
+function highlight(index) {
+  current = Math.max(0, Math.min(index, questions.length - 1));
+  questions.forEach((question, i) => question.classList.toggle("current", i === current));
+}
+
+function questionOf(element) {
+  return questions.indexOf(element.closest(".question"));
+}
+
+// This page may be the reply to a form. Reloading it or coming back shouldn't send that again.
+history.replaceState(null, "", location.href);
+
+const task = form.elements.task.value;
+
+function remember() {
+  sessionStorage.setItem("unsent", JSON.stringify([task, [...new FormData(form)]]));
+}
+
+function recall() {
+  const [token, fields] = JSON.parse(sessionStorage.getItem("unsent")) ?? [];
+  if (token !== task || form.elements.correcting) return;
+  for (const [name, value] of fields) {
+    if (/^q\d+$|^comment$/.test(name)) form.elements[name].value = value;
+    if (name === "flag") form.elements.flag.checked = true;
+  }
+}
+
+form.addEventListener("submit", remember);
+form.addEventListener("change", (event) => {
+  if (questionOf(event.target) >= 0) highlight(questionOf(event.target) + 1);
+});
+form.addEventListener("focusin", (event) => {
+  if (questionOf(event.target) >= 0) highlight(questionOf(event.target));
+});
+
+document.addEventListener("keydown", (event) => {
+  // A digit answers the highlighted question and moves on to the next.
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("textarea")) return;
+  // By position too: some layouts need Shift for their digits.
+  const digit = /^\d$/.test(event.key) ? event.key : event.code.match(/^Digit(\d)$/)?.[1];
+  const choice = questions[current].querySelector(`input[value="${digit}"]`);
+  const submits = event.key === "Enter" && !event.target.closest("summary, a, button");
+  if (!choice && !submits && event.key !== "Backspace") return;
+  event.preventDefault();
+  // A key held down must not answer questions, or tasks, that the rater hasn't read.
+  if (event.repeat) return;
+  if (choice) {
+    choice.checked = true;
+    questions[current].scrollIntoView({ block: "nearest" });
+    highlight(current + 1);
+  } else if (submits) {
+    form.requestSubmit();
+  } else {
+    highlight(current - 1);
+  }
+});
+
+form.querySelector(".keys").hidden = false;
+try {
+  recall();
+} finally {
+  highlight(questions.findIndex((question) => !question.querySelector(":checked")));
+}

@@ -1,0 +1,49 @@
+"""Erase a rater at their request: the one way in which judgments are ever deleted."""
+
+from django.db import transaction
+
+from evalsite.raters.models import Rater
+from evalsite.studies.exclusion import exclude
+from evalsite.studies.filling import lock_study
+from evalsite.studies.holdings import judgments_of
+from evalsite.studies.models import Participation
+from evalsite.studies.turns import turn
+from evalsite.tokens import new_token
+
+
+@transaction.atomic
+def erase_rater(rater: Rater, keep_judgments: bool = False) -> int:
+    """From every study of their pool. Returns how many judgments went.
+
+    A row that names nobody stays, so that no later rater gets the same pseudonym.
+    """
+    erased = 0
+    for own in list(rater.participations.all()):
+        with turn(own):
+            own.remarks.all().delete()
+            if not keep_judgments:
+                erased += _erase_work(own)
+            own.key, own.secret = new_token(), new_token()
+            own.submission_id = own.submission_status = own.own_code = ""
+            own.screening_answers, own.payment = [], Participation.Payment.HOLD
+            own.save()
+    rater.devices.all().delete()
+    rater.external_id, rater.invitation = f"erased-{new_token()[:12]}", None
+    rater.save()
+    return erased
+
+
+def _erase_work(own: Participation) -> int:
+    exclude(own, Participation.Reason.ERASED)
+    own.reason = Participation.Reason.ERASED
+    count = judgments_of(own).count()
+    judgments_of(own).delete()
+    own.assignments.all().delete()
+    own.check_answers.all().delete()
+    own.tasks_done = own.checks_done = own.checks_failed = own.skips = 0
+    own.seconds_worked = 0
+    if count:
+        lock_study(own.study)
+        own.study.disclosures.append(f"A rater's {count:,} judgments were erased at their request.")
+        own.study.save(update_fields=["disclosures"])
+    return count

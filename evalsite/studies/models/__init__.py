@@ -1,0 +1,20 @@
+from evalsite.studies.models.checks import Check, CheckAnswer
+from evalsite.studies.models.people import Participation, Remark, pseudonym
+from evalsite.studies.models.study import DEFAULT_ITEMS, Study
+from evalsite.studies.models.tasks import NEVER_LEASED, Assignment, Judgment, Slot, StudyItem, Task
+
+__all__ = [
+    "DEFAULT_ITEMS",
+    "NEVER_LEASED",
+    "Assignment",
+    "Check",
+    "CheckAnswer",
+    "Judgment",
+    "Participation",
+    "Remark",
+    "Slot",
+    "Study",
+    "StudyItem",
+    "Task",
+    "pseudonym",
+]

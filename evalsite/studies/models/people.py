@@ -1,0 +1,127 @@
+from django.db import models
+from django.urls import reverse
+
+from evalsite.raters.models import Rater
+from evalsite.studies.models.study import Study
+from evalsite.tokens import new_code, new_token
+
+
+def pseudonym(number: int) -> str:
+    return f"rater-{number:04d}"
+
+
+class Participation(models.Model):
+    """A rater in a study, from the moment they consent."""
+
+    class Stage(models.TextChoices):
+        SCREENING = "screening"
+        QUALIFYING = "qualifying"
+        RATING = "rating"
+        SCREENED_OUT = "screened_out"
+        UNQUALIFIED = "unqualified", "Failed the qualification"
+
+    class Reason(models.TextChoices):
+        STAFF = "staff", "by the researcher"
+        INSTRUCTIONS = "instructions", "for failing instruction checks"
+        CHECKS = "checks", "for failing quality checks"
+        SPEED = "speed", "for answering too fast"
+        WITHDRAWN = "withdrawn", "for a returned or timed-out submission"
+        ERASED = "erased", "at their own request"
+
+    class Payment(models.TextChoices):
+        APPROVE = "approve"
+        HOLD = "hold"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="participations")
+    rater = models.ForeignKey(Rater, models.PROTECT, related_name="participations")
+    key = models.CharField(max_length=32, unique=True, default=new_token)  # in the address bar
+    secret = models.CharField(max_length=32, unique=True, default=new_token)  # in the resume link
+    pseudonym = models.CharField(max_length=20)  # empty if imported ratings named no rater
+    own_code = models.CharField(max_length=8, default=new_code)
+    stage = models.CharField(max_length=12, choices=Stage, default=Stage.RATING)
+    screening_answers = models.JSONField(default=list, blank=True)
+    seat = models.PositiveIntegerField(
+        null=True, blank=True
+    )  # in a questionnaire: their slots' lap
+
+    tasks_done = models.PositiveIntegerField(default=0)
+    checks_done = models.PositiveIntegerField(default=0)
+    checks_failed = models.PositiveIntegerField(default=0)
+    skips = models.PositiveIntegerField(default=0)
+    seconds_worked = models.FloatField(default=0)
+    last_token = models.CharField(max_length=32, blank=True)  # of the answer they may still correct
+
+    excluded = models.BooleanField(default=False, help_text="Left out of the results")
+    reason = models.CharField(max_length=12, choices=Reason, blank=True)
+    pardoned = models.BooleanField(default=False, help_text="Put back by staff, whatever the rules")
+    payment = models.CharField(max_length=7, choices=Payment, blank=True)  # empty: by the outcome
+    submission_id = models.CharField(max_length=100, blank=True)  # Prolific's
+    submission_status = models.CharField(max_length=30, blank=True)
+
+    consented_at = models.DateTimeField(auto_now_add=True)
+    seen_at = models.DateTimeField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)  # when first given a code
+
+    blocked = False  # a rater's own turn reads it from `Rater`
+
+    class Meta:
+        verbose_name = "participant"
+        constraints = [
+            models.UniqueConstraint(fields=["study", "rater"], name="joins_once"),
+            models.UniqueConstraint(fields=["study", "pseudonym"], name="own_pseudonym"),
+            models.UniqueConstraint(fields=["study", "seat"], name="own_seat"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.rater} in {self.study}"
+
+    @property
+    def failed_rules(self) -> bool:
+        rules = (self.Reason.INSTRUCTIONS, self.Reason.CHECKS, self.Reason.SPEED)
+        return self.excluded and self.reason in rules
+
+    @property
+    def is_turned_away(self) -> bool:
+        return self.stage in (self.Stage.SCREENED_OUT, self.Stage.UNQUALIFIED)
+
+    @property
+    def status(self) -> str:
+        if self.excluded:
+            return f"excluded {self.get_reason_display()}".strip()
+        if self.stage != self.Stage.RATING:
+            return self.get_stage_display().lower()
+        return "finished" if self.finished_at or self.study.is_imported else "started"
+
+    @property
+    def completion_code(self) -> str:
+        if self.is_turned_away:
+            return str(self.study.screened_out_code)
+        by_outcome = self.study.failed_checks_code if self.failed_rules else ""
+        return str(by_outcome or self.study.completion_code or self.own_code)
+
+    @property
+    def rating_path(self) -> str:
+        return reverse("rate", args=[self.key])
+
+    @property
+    def resume_path(self) -> str:
+        return reverse("resume", args=[self.secret])
+
+
+class Remark(models.Model):
+    """What a rater told the researcher."""
+
+    class Kind(models.TextChoices):
+        COMMENT = "comment"
+        FLAG = "flag"
+        SKIP = "skip"
+
+    participation = models.ForeignKey(Participation, models.CASCADE, related_name="remarks")
+    task = models.ForeignKey("Task", models.CASCADE, null=True, blank=True)  # None: the study
+    on_check = models.BooleanField(default=False)
+    kind = models.CharField(max_length=7, choices=Kind)
+    text = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.text[:80]

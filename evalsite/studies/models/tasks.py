@@ -1,0 +1,129 @@
+from datetime import UTC, datetime
+
+from django.db import models
+from django.db.models import Q
+
+from evalsite.studies.models.people import Participation
+from evalsite.studies.models.study import Study
+from evalsite.tokens import new_token
+
+NEVER_LEASED = datetime(2000, 1, 1, tzinfo=UTC)
+
+
+class Scene(models.Model):
+    """What a rater sees around the responses. The fields are those of `context.Context`."""
+
+    heading = models.TextField(blank=True)
+    snippet = models.TextField(blank=True)
+    note = models.TextField(blank=True)
+    turns = models.JSONField(default=list)  # [{speaker: a number from 1, text}]
+    earlier_turns = models.PositiveIntegerField(default=0)
+    next_speaker = models.PositiveIntegerField(null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class StudyItem(Scene):
+    """An item as raters see it. Like a task's responses it is a copy, so that nothing done to the
+    corpus or its systems can change what a judgment was about."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="shown_items")
+    key = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "key"], name="study_item_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Task(models.Model):
+    study = models.ForeignKey(Study, models.CASCADE, related_name="tasks")
+    item = models.ForeignKey(StudyItem, models.CASCADE, related_name="tasks")
+    system_a = models.CharField(max_length=200)
+    system_b = models.CharField(max_length=200, blank=True)  # empty in an absolute design
+    # None: the ratings were imported without their texts. An empty response is something else.
+    response_a = models.TextField(blank=True, null=True)  # noqa: DJ001
+    response_b = models.TextField(blank=True, null=True)  # noqa: DJ001
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["item", "system_a", "system_b"], name="one_task")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.item}: {self.system_a} vs {self.system_b}"
+
+
+class Slot(models.Model):
+    """One of the judgments that a task needs, with its side fixed in advance."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="slots")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="slots")
+    a_first = models.BooleanField()
+    position = models.PositiveIntegerField()
+    lap = models.PositiveIntegerField(default=0)  # which of its task's slots it is
+    # Found through its task. An index would only tempt the planner, and slow every lease.
+    holder = models.ForeignKey(
+        Participation, models.SET_NULL, null=True, blank=True, db_index=False
+    )
+    leased_until = models.DateTimeField(default=NEVER_LEASED)
+    filled = models.BooleanField(default=False)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["study", "position"], condition=Q(filled=False), name="open_slots")
+        ]
+
+    def __str__(self) -> str:
+        return f"slot {self.position}"
+
+
+class Assignment(models.Model):
+    """A task as shown to one rater. It outlives its lease, so a late answer keeps its meaning."""
+
+    class State(models.TextChoices):
+        OPEN = "open"
+        ANSWERED = "answered"
+        LAPSED = "lapsed"
+        SKIPPED = "skipped"
+
+    participation = models.ForeignKey(Participation, models.CASCADE, related_name="assignments")
+    task = models.ForeignKey(Task, models.CASCADE, related_name="assignments")
+    item = models.ForeignKey(StudyItem, models.CASCADE)
+    a_first = models.BooleanField(null=True)  # imported ratings may not say
+    repeat = models.PositiveIntegerField(default=0)  # and may have a rater on a task twice
+    token = models.CharField(max_length=32, unique=True, default=new_token)
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    shown_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["participation", "task", "repeat"], name="a_task_once"),
+            models.UniqueConstraint(
+                fields=["participation"], condition=Q(state="open"), name="one_task_at_a_time"
+            ),
+        ]
+        indexes = [models.Index(fields=["participation", "item"], name="items_seen")]
+
+    def __str__(self) -> str:
+        return str(self.task)
+
+
+class Judgment(models.Model):
+    """Paid for and irreplaceable: its keys refuse every deletion that would cascade to it."""
+
+    study = models.ForeignKey(Study, models.PROTECT, related_name="judgments", db_index=False)
+    assignment = models.OneToOneField(Assignment, models.PROTECT)
+    slot = models.OneToOneField(Slot, models.PROTECT, null=True, blank=True)
+    surplus = models.BooleanField(default=False, help_text="Found no slot; left out of the results")
+    seconds = models.FloatField(null=True, blank=True)
+    ratings = models.JSONField(help_text="By criterion. Higher favours system A, on either side.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["study", "id"], name="latest_judgments")]
+
+    def __str__(self) -> str:
+        return f"judgment {self.pk}"

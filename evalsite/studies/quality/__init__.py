@@ -1,0 +1,1 @@
+"""Checks on raters: making them, mixing them in, and the rules that they feed."""

@@ -1,0 +1,170 @@
+"""A study's checks, made from its own items and from the researcher's known answers."""
+
+import random
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
+from typing import Any
+
+from stop_words import get_stop_words
+
+from evalsite.corpora.contexts import parse_context
+from evalsite.corpora.models import Unit
+from evalsite.corpora.transcripts import (
+    SYSTEM,
+    format_transcript,
+    parse_transcript,
+    read_transcript,
+)
+from evalsite.studies.context import Context, Material, shown_context
+from evalsite.studies.definition.fields import expected_range
+from evalsite.studies.models import Check, Study
+from evalsite.studies.style import as_shown
+from generation.corpora.records import Turn
+
+ITEMS_SEARCHED = 400
+INSTRUCTION_CHECKS, CONTROL_CHECKS = 12, 24
+
+_NEEDS_CONTEXT = re.compile(r"relevan|content|coheren|appropriate|sensible|helpful|overall", re.I)
+_WORD = re.compile(r"\w{3,}")
+
+
+def control_criterion(study: Study) -> str:
+    """Empty if a reply to another conversation could fairly do well on all of them."""
+    names = [criterion["name"] for criterion in study.criteria]
+    return study.control_criterion or next(filter(_NEEDS_CONTEXT.search, names), "")
+
+
+def make_checks(study: Study, materials: Sequence[Material]) -> None:
+    rng = random.Random(study.seed)
+    study.checks.all().delete()
+    checks = [_known(study, Check.Kind.QUALIFICATION, task) for task in study.qualification]
+    if study.quality_checks and materials:
+        searched = rng.sample(list(materials), min(len(materials), ITEMS_SEARCHED))
+        checks += [_known(study, Check.Kind.GOLD, task) for task in study.gold]
+        checks += _instruction_checks(study, searched, rng)
+        checks += islice(_controls(study, searched, rng), CONTROL_CHECKS)
+    Check.objects.bulk_create(checks)
+
+
+def _check(study: Study, kind: str, context: Context, texts: Sequence[str], **more: Any) -> Check:
+    a, b = texts if study.is_pairwise else (texts[0], "")
+    return Check(study=study, kind=kind, response_a=a, response_b=b, **context._asdict(), **more)
+
+
+def _known(study: Study, kind: str, task: dict[str, str]) -> Check:
+    texts = [task["response_a"], task["response_b"]][: 1 + study.is_pairwise]
+    turns = [turn.as_json() for turn in parse_context(task["context"], kind)]
+    if study.unit != Unit.REPLY:
+        texts, turns = [read_transcript(text, kind) for text in texts], []
+    names = [task["criterion"]] if task["criterion"] else [c["name"] for c in study.criteria]
+    bounds = expected_range(task["answer"], study.is_pairwise, len(study.scale))
+    return _check(
+        study,
+        kind,
+        shown_context(turns, len(turns), task["document"]),
+        [as_shown(study, text) for text in texts],
+        expected=dict.fromkeys(names, bounds),
+        feedback=task["feedback"],
+    )
+
+
+def _instruction_checks(
+    study: Study, materials: Sequence[Material], rng: random.Random
+) -> Iterator[Check]:
+    """One response names the answers. Where there are two questions, they differ, so that giving
+    the same answer to everything never passes."""
+    values = list(range(1, len(study.scale) + 1))
+    for number, material in enumerate(islice(cycle(materials), INSTRUCTION_CHECKS)):
+        first = values[number % len(values)]
+        wanted = [
+            first,
+            *(rng.choice([v for v in values if v != first]) for _ in study.criteria[1:]),
+        ]
+        answers = {c["name"]: value for c, value in zip(study.criteria, wanted, strict=True)}
+        listed = ", ".join(f"{name}: {v} ({study.scale[v - 1]})" for name, v in answers.items())
+        instruction = study.check_wording.replace("{answers}", listed)
+        other = rng.choice(list(material.responses.values()))
+        if study.unit != Unit.REPLY:
+            turns = parse_transcript(other)
+            kept = turns[:-1] if turns and turns[-1].speaker == SYSTEM else turns
+            instruction = format_transcript([*kept, Turn(SYSTEM, instruction)])
+        texts = [as_shown(study, instruction), other]
+        yield _check(
+            study,
+            Check.Kind.INSTRUCTION,
+            material.context,
+            texts[::-1] if study.is_pairwise and rng.random() < 0.5 else texts,
+            expected={name: [value, value] for name, value in answers.items()},
+        )
+
+
+def _controls(study: Study, materials: Sequence[Material], rng: random.Random) -> Iterator[Check]:
+    """A reply that picks up its conversation's rarer words, against one that picks up another's
+    and none of this one's. A vague reply fits anywhere, so it is used as neither."""
+    if not (criterion := control_criterion(study)):
+        return
+    stop_words = set(get_stop_words("english"))
+    sides = [
+        [_sides(study, material, text) for text in material.responses.values()]
+        for material in materials
+    ]
+    topics = [_words(own[0][0]) - stop_words for own in sides]
+    spread = Counter(word for topic in topics for word in topic)
+    topics = [{w for w in topic if spread[w] <= max(1, len(topics) / 10)} for topic in topics]
+    apt = []  # how many of its topic's words a reply has, the item, the reply's words, the reply
+    for index, material in enumerate(materials):
+        found = zip(sides[index], material.responses.values(), strict=True)
+        options = [(_words(said), text) for (_, said), text in found]
+        words, text = max(options, key=lambda option: len(option[0] & topics[index]))
+        if shared := len(words & topics[index]):
+            apt.append((shared, index, words - stop_words, text))
+
+    middle = (len(study.scale) + 1) / 2
+    for _, index, _, own in sorted(apt, key=lambda entry: -entry[0]):
+        context = materials[index].context
+        near = (
+            topics[index]
+            | _words(context.heading)
+            | _words(" ".join(t["text"] for t in context.turns))
+        )
+        strangers = [
+            text
+            for _, other, words, text in apt
+            if words.isdisjoint(near - stop_words)
+            and other != index
+            and (not context.heading or context.heading != materials[other].context.heading)
+        ]
+        if not strangers:
+            continue
+        foreign = _transplanted(study, own, rng.choice(strangers))
+        if study.is_pairwise:
+            texts, bounds = [own, foreign], [int(middle) + 1, len(study.scale)]
+        else:
+            texts, bounds = [foreign], [1, int(middle)]
+        yield _check(study, Check.Kind.CONTROL, context, texts, expected={criterion: bounds})
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text.lower()))
+
+
+def _sides(study: Study, material: Material, response: str) -> tuple[str, str]:
+    """What the system was answering, and what it said."""
+    if study.unit == Unit.REPLY:
+        return " ".join(turn["text"] for turn in material.context.turns[-2:]), response
+    turns = parse_transcript(response)
+    asked, said = (
+        " ".join(t.text for t in turns if (t.speaker == SYSTEM) == own) for own in (0, 1)
+    )
+    return asked, said
+
+
+def _transplanted(study: Study, own: str, foreign: str) -> str:
+    if study.unit == Unit.REPLY:
+        return foreign
+    replies = cycle([turn for turn in parse_transcript(foreign) if turn.speaker == SYSTEM])
+    return format_transcript(
+        next(replies) if turn.speaker == SYSTEM else turn for turn in parse_transcript(own)
+    )

@@ -1,0 +1,117 @@
+"""What the rater's pages are made of. The preview uses the same parts."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.template.loader import render_to_string
+
+from evalsite import sql
+from evalsite.corpora.models import Unit
+from evalsite.corpora.transcripts import parse_transcript
+from evalsite.raters import prolific
+from evalsite.studies.context import Context
+from evalsite.studies.models import Check, Study
+from evalsite.studies.protocol import scale_points
+
+
+@dataclass
+class Page:
+    """Rendered after the rater's turn, so that nobody waits for that."""
+
+    template: str
+    context: dict[str, Any] = field(default_factory=dict)
+    status: int = 200
+
+    def render(self, request: HttpRequest) -> HttpResponse:
+        return render(request, f"rater/{self.template}.html", self.context, status=self.status)
+
+
+def notice(name: str, status: int = 200, **context: Any) -> Page:
+    return Page(f"notices/{name}", context, status)
+
+
+def public_url(request: HttpRequest, path: str) -> str:
+    """Behind a proxy, the request doesn't know the address that raters use."""
+    base: str = settings.EVALSITE_URL
+    return base + path if base else request.build_absolute_uri(path)
+
+
+def way_back(study: Study, code: str, external_id: str) -> dict[str, Any]:
+    address = study.return_url.replace("{id}", quote(external_id, safe=""))
+    address = address.replace("{code}", quote(code, safe=""))
+    if study.on_prolific:
+        address = prolific.completion_url(code)
+    return {"code": code, "return_url": address if code else "", "prolific": study.on_prolific}
+
+
+def study_context(study: Study) -> dict[str, Any]:
+    return dict(_study_context(study, study.revision))
+
+
+@lru_cache(maxsize=32)
+def _study_context(study: Study, revision: str) -> dict[str, Any]:
+    """Most of a task's page is the same for every task, and is rendered once."""
+    wording = {"instructions": study.instructions, "criteria": study.criteria}
+    return {
+        "title": study.title,
+        "consent": study.consent,
+        "language": study.language,
+        "total": str(study.tasks_each + study.checks_each),
+        "instructions": render_to_string("rater/_instructions.html", wording),
+        "questions": questions(study, {}),
+        "points": str(len(study.scale)),
+        "pairwise": study.is_pairwise,
+        "whole": study.unit != Unit.REPLY,
+        "prolific": study.on_prolific,
+    }
+
+
+def questions(study: Study, chosen: Mapping[str, int]) -> str:
+    asked = [{**criterion, "chosen": chosen.get(criterion["name"])} for criterion in study.criteria]
+    context = {"questions": asked, "scale": scale_points(study.design, study.scale)}
+    return render_to_string("rater/_questions.html", context)
+
+
+def read_answers(study: Study, form: Mapping[str, object]) -> dict[str, int]:
+    """Those that were given, by criterion, as shown."""
+    values = {str(value): value for value in range(1, len(study.scale) + 1)}
+    return {
+        criterion["name"]: values[answer]
+        for number, criterion in enumerate(study.criteria, 1)
+        if (answer := str(form.get(f"q{number}"))) in values
+    }
+
+
+def task_content(study: Study, task_id: int, a_first: bool) -> dict[str, Any]:
+    row = sql.first_row(
+        f"""SELECT response_a, response_b, {", ".join(Context._fields)}
+        FROM studies_task task JOIN studies_studyitem item ON item.id = task.item_id
+        WHERE task.id = %s""",
+        task_id,
+    )
+    assert row
+    scene = dict(zip(Context._fields, row[2:], strict=True))
+    return scene | {
+        "turns": json.loads(scene["turns"]),
+        "replies": replies(study, row[:2], a_first),
+    }
+
+
+def check_content(study: Study, check: Check, a_first: bool) -> dict[str, Any]:
+    scene = {name: getattr(check, name) for name in Context._fields}
+    return scene | {"replies": replies(study, (check.response_a, check.response_b), a_first)}
+
+
+def replies(study: Study, a_and_b: tuple[Any, ...], a_first: bool) -> list[tuple[str, Any]]:
+    """Each one's letter, and its text or its turns."""
+    shown = a_and_b[:1] if not study.is_pairwise else a_and_b if a_first else a_and_b[::-1]
+    if study.unit != Unit.REPLY:
+        shown = tuple(parse_transcript(text or "") for text in shown)
+    return list(zip("AB" if study.is_pairwise else [""], shown, strict=True))

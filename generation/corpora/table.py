@@ -1,0 +1,50 @@
+"""A corpus in a spreadsheet: a turn on each row."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from generation.corpora.jsonl import as_dialogue
+from generation.corpora.records import Dialogue, Reading
+from generation.errors import InputError
+from generation.files import Source
+from generation.tables import Row, checked_name, read_table
+from generation.tables.rows import find_roles, turn_number
+
+SUFFIXES = (".csv", ".tsv", ".xlsx")
+ALIASES = {
+    "dialogue": ("dialogue_id", "dialog", "dialog_id", "conversation", "conversation_id"),
+    "text": ("utterance", "message", "content"),
+    "speaker": ("role",),
+    "turn": ("turn_id",),
+    "document": (),
+    "split": (),
+}
+_WANTED = "dialogue and text (ready responses go to import_outputs)"
+
+
+def recognise(file: Source) -> bool:
+    """Only when it is named by itself: in a folder, such files belong to other formats."""
+    return False
+
+
+def read(files: Sequence[Source], reading: Reading) -> Iterator[Dialogue]:
+    (path,) = files
+
+    def is_header(columns: set[str]) -> bool:
+        return all(columns & {role, *ALIASES[role]} for role in ("dialogue", "text"))
+
+    table = read_table(Path(str(path)), is_header, _WANTED, reading.encoding)
+    roles = find_roles(table.columns, ALIASES, str(path))
+    dialogues: dict[str, list[Row]] = {}
+    for given in table.rows:
+        row = Row(given.place, {role: given[column] for role, column in roles.items()})
+        dialogues.setdefault(checked_name(row["dialogue"], "dialogue", row.place), []).append(row)
+    for name, rows in dialogues.items():
+        if "turn" in roles:
+            rows.sort(key=turn_number)
+        record: dict[str, object] = {"id": name, "turns": [row.cells for row in rows]}
+        for column in ("document", "split"):  # needed on only one of a dialogue's rows
+            for row in rows:
+                if row[column] and record.setdefault(column, row[column]) != row[column]:
+                    raise InputError(f'{row.place}: dialogue "{name}" has another {column} above.')
+        yield as_dialogue(record, rows[0].place)

@@ -1,0 +1,75 @@
+"""CSV with any common separator."""
+
+import csv
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from generation.errors import InputError
+from generation.files import MAX_FILE_BYTES
+from generation.tables.rows import MAX_LINES_ABOVE_HEADER, HeaderTest, Table, as_header, make_table
+
+DELIMITERS = ",\t;|"
+
+csv.field_size_limit(MAX_FILE_BYTES)
+
+
+def read_delimited(name: str, text: str, is_header: HeaderTest, wanted: str) -> Table:
+    lines = io.StringIO(text)
+    for number, line in enumerate(islice(lines, MAX_LINES_ABOVE_HEADER), 1):
+        for delimiter in DELIMITERS:
+            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+            if headings := as_header(cells, is_header, f"{name}, line {number}"):
+                body = _Body(name, lines.read(), number, delimiter, len(headings))
+                advice = f" Text that holds {delimiter!r} must be in double quotes."
+                return make_table(headings, body.records(), advice)
+    first_line = text.strip().partition("\n")[0][:300]
+    found = f'it starts "{first_line}"' if first_line else "it is empty"
+    raise InputError(f"{name}: found no header with {wanted}; {found}.")
+
+
+@dataclass(frozen=True)
+class _Body:
+    name: str
+    text: str
+    header_line: int
+    delimiter: str
+    width: int
+
+    def records(self) -> Iterator[tuple[str, list[str]]]:
+        for line, cells in self._records(self._quoting()):
+            yield f"{self.name}, line {line}", cells
+
+    def _quoting(self) -> bool:
+        """Spreadsheets quote their tab-separated files, but scripts write a quote as text."""
+        if self.delimiter != "\t" or '"' not in self.text:
+            return True
+        try:
+            spans_rows = any(
+                "\n" in c and "\t" in c for _, cells in self._records(True) for c in cells
+            )
+        except InputError:
+            return False
+        # One text that opens with a quote and a later one that ends with one look like one cell.
+        whole = (len(cells) == self.width for _, cells in self._records(False) if cells)
+        return not (spans_rows and all(whole))
+
+    def _records(self, quoted: bool) -> Iterator[tuple[int, list[str]]]:
+        reader = csv.reader(
+            io.StringIO(self.text),
+            delimiter=self.delimiter,
+            quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
+        line = self.header_line + 1
+        try:
+            for cells in reader:
+                yield line, cells
+                line = self.header_line + reader.line_num + 1
+        except csv.Error as error:
+            raise InputError(
+                f"{self.name}, line {line}: a double quote is out of place ({error}). "
+                'Inside a quoted cell, write it twice: "".'
+            ) from error

@@ -1,0 +1,124 @@
+import re
+
+import pytest
+
+from benchmarks import screening
+from evalsite.studies.assignment import is_full
+from evalsite.studies.definition.files import define_study
+from evalsite.studies.models import CheckAnswer, Participation
+from evalsite.studies.payment import to_approve
+from tests.support.raters import ClientRater, answers, careful, hidden_fields, instructed, is_task
+from tests.support.studies import checked_study, command, command_json, definition, launched_study
+
+pytestmark = pytest.mark.django_db
+
+KNOWN = {
+    "context": "On topic999?",
+    "response_a": "Yes, topic999.",
+    "response_b": "Cats.",
+    "answer": "A",
+}
+
+
+@pytest.mark.parametrize("design", ["pairwise", "absolute"])
+def test_the_default_rules_exclude_careless_simulated_raters_and_few_honest_ones(design):
+    shares = screening.simulate(screening.DESIGNS[design], raters=100)
+    assert (shares["random"] + shares["always the same"]) / 2 >= 0.9
+    assert shares["honest"] <= 0.05
+
+
+def test_checks_look_like_tasks_and_stay_out_of_the_results():
+    study = checked_study(gold=[KNOWN])
+    rater, layouts = ClientRater(study, "r"), set()
+    for number in range(1, 58):
+        assert f"Task {number} of 57" in rater.page
+        layouts |= {tuple(re.findall(r"<(\w+)", rater.page))} if number > 1 else set()
+        rater.load(careful(rater.page))
+    assert len(layouts) == 1
+    assert "All done" in rater.page
+    kinds = (
+        CheckAnswer.objects.filter(passed=True).order_by("pk").values_list("asked__kind", flat=True)
+    )
+    assert [kind[0] for kind in kinds] == list("iigcicc")
+    assert command_json("analyze", "trial")["judgments"] == 50
+    assert ",check," not in command("export_study", "trial")
+    assert command("export_study", "trial", "--all").count(",check,") == 14
+
+
+def test_a_rater_who_fails_is_stopped_and_replaced_and_their_work_is_kept():
+    study = checked_study(items=20, judgments_per_task=1, failed_checks_code="FAILED")
+    rater = ClientRater(study, "clicks").finish(lambda page: answers(page, 4))
+    assert "ends here for you" in rater.page
+    assert "FAILED" in rater.page
+    done = study.judgments.count()
+    assert done > 0 == study.slots.filter(filled=True).count()
+
+    ClientRater(study, "reads").finish(careful)
+    assert is_full(study)
+    report = command_json("analyze", "trial")
+    assert (report["judgments"], study.judgments.count()) == (20, 20 + done)
+    assert "1 for failing instruction checks" in " ".join(report["notes"])
+    assert [person.rater.external_id for person in to_approve(study)] == ["reads"]
+
+
+def test_following_instructions_alone_is_not_enough_but_is_paid():
+    study = checked_study()
+    ClientRater(study, "r").finish(lambda page: answers(page, 3) | instructed(page))
+    assert [(p.excluded, p.reason) for p in to_approve(study)] == [(True, "checks")]
+
+
+def test_a_check_can_be_corrected_like_any_answer():
+    rater = ClientRater(checked_study(), "r")
+    while not instructed(rater.page):
+        rater.load(careful(rater.page))
+    own = rater.url
+    rater.load(answers(rater.page, 3))
+    assert Participation.objects.get().checks_failed == 1
+    rater.load(careful(rater.load(url=f"{own}?correct")), own)
+    assert Participation.objects.get().checks_failed == 0
+
+
+def test_speed_excludes_only_if_the_study_says_so():
+    ClientRater(checked_study(min_seconds=5), "r").finish(careful)
+    assert Participation.objects.values_list("reason", "tasks_done").get() == ("speed", 10)
+
+
+def test_rules_are_fixed_at_launch():
+    checked_study()
+    with pytest.raises(Exception, match="froze failed_checks"):
+        define_study(definition(quality_checks=True, failed_checks=9), "test")
+
+
+def test_vague_replies_make_no_controls():
+    study = launched_study(items=30, quality_checks=True)
+    assert set(study.checks.values_list("kind", flat=True)) == {"instruction"}
+
+
+def test_nor_does_a_criterion_that_an_unrelated_reply_could_win():
+    study = checked_study(criteria=[{"name": "Fluency", "statement": "A reads better."}])
+    assert set(study.checks.values_list("kind", flat=True)) == {"instruction"}
+
+
+@pytest.mark.parametrize(("tries", "admitted"), [([5], True), ([1, 4], True), ([1, 3], False)])
+def test_the_qualification_gives_feedback_and_two_tries(tries, admitted):
+    study = launched_study(qualification=[KNOWN | {"feedback": "B ignores the question."}])
+    rater = ClientRater(study, "r")
+    for rating in tries:
+        assert "Practice" in rater.page
+        assert "Judge what the replies say" in rater.page
+        sent = answers(rater.page, rating)
+        for _ in range(2):  # a double click uses up no try
+            feedback = rater.load(sent)
+        rater.load()
+    assert ("B ignores the question." in feedback) == admitted
+    assert is_task(rater.page) == admitted != ("can't take part" in rater.page)
+    assert not study.judgments.exists()
+
+
+def test_screening_is_asked_once():
+    asked = [{"question": "Over 18?", "options": ["Yes", "No"], "accept": ["Yes"]}]
+    rater = ClientRater(launched_study(screening=asked), "r")
+    form = hidden_fields(rater.page)
+    assert "answer every question" in rater.load(form | {"s1": "7"})
+    assert "can't take part" in rater.load(form | {"s1": "2"})
+    assert "can't take part" in rater.load(form | {"s1": "1"})

@@ -1,0 +1,122 @@
+import datetime
+import zipfile
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalsite.corpora.transcripts import format_transcript, parse_transcript, read_transcript
+from evalsite.systems.outputs_file import read_outputs
+from generation.corpora.formats import read_corpus
+from generation.corpora.records import Turn
+from generation.errors import InputError
+from generation.tables import read_table
+from tests.support.workbooks import workbook
+
+HEADER = ["Item", "Response"]
+
+
+def responses(path):
+    return [row["response"] for row in read_table(path, {"item", "response"}.issubset, "both").rows]
+
+
+def test_cells_read_as_the_sheet_shows_them(tmp_path):
+    typed = [
+        "NA",
+        "None",
+        "007",
+        "two\nlines",
+        3.0,
+        0.1 + 0.2,
+        True,
+        datetime.date(2027, 1, 2),
+        None,
+        7,
+        0.5,
+    ]
+    rows = [
+        ["My outputs"],
+        [],
+        HEADER,
+        *([i, cell] for i, cell in enumerate(typed)),
+        [],
+        [None, None],
+    ]
+    book = openpyxl.load_workbook(workbook(tmp_path, Notes=[["Read me"]], Data=rows))
+    book["Data"]["B13"].number_format, book["Data"]["B14"].number_format = "000", "0%"
+    book.save(tmp_path / "formats.xlsx")
+    shown = ["NA", "None", "007", "two\nlines", "3", "0.3", "TRUE", "2027-01-02", "", "007", "50%"]
+    assert responses(tmp_path / "formats.xlsx") == shown
+
+
+@pytest.mark.parametrize(
+    ("sheets", "message"),
+    [
+        ({"A": [HEADER, [1, "x"]], "B": [HEADER]}, 'sheets "A" and "B" each hold'),
+        ({"A": [HEADER, [1, "#NAME?"]]}, 'sheet "A", row 2: B2 shows #NAME'),
+        ({"A": [HEADER, [1, "=A2"]]}, 'sheet "A", row 2: B2 is a formula with no stored result'),
+        ({"A": [HEADER, [1, "x", "stray"]]}, "row 2: 3 cells under 2 columns"),
+        ({"A": [["id", "text"]]}, "no sheet with a header of both"),
+    ],
+)
+def test_an_ambiguous_workbook_names_the_place_and_cause(tmp_path, sheets, message):
+    with pytest.raises(InputError, match=message):
+        responses(workbook(tmp_path, **sheets))
+
+
+def test_a_broken_or_swollen_workbook_is_refused(tmp_path, monkeypatch):
+    path = workbook(tmp_path, A=[HEADER])
+    with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("padding", "0" * 3_000_000)
+    monkeypatch.setattr("generation.tables.workbooks.MAX_FILE_BYTES", 2**21)
+    with pytest.raises(InputError, match="unpacks to over the limit"):
+        responses(path)
+    path.write_bytes(path.read_bytes()[:500])
+    with pytest.raises(InputError, match=r"not a whole \.xlsx"):
+        responses(path)
+
+
+def test_a_column_for_each_system_reads_like_a_row_for_each_response(tmp_path):
+    wide = read_outputs(
+        workbook(tmp_path, A=[["Prompt", "Ours", "GPT-4"], ["Hi", "a", "b"], ["Yo", "c"]])
+    )
+    (tmp_path / "long.csv").write_text("model,question,output\nOurs,Hi,a\nGPT-4,Hi,b\nOurs,Yo,c")
+    long = read_outputs(tmp_path / "long.csv")
+    assert (wide.responses, wide.contexts) == (long.responses, long.contexts)
+    assert list(wide.responses.values()) == ["a", "b", "c"]
+
+
+def test_two_columns_that_could_be_one_thing_are_not_guessed_at(tmp_path):
+    with pytest.raises(InputError, match='"prompt" and "question" could each be the context'):
+        read_outputs(workbook(tmp_path, A=[["prompt", "question", "x", "y"], list("abcd")]))
+
+
+def test_a_corpus_can_be_a_table(tmp_path):
+    rows = [
+        ["Dialogue", "Turn", "Speaker", "Text", "Document"],
+        [7, 2, "b", "NA"],
+        [7, 1, "a", "Hi", "Doc"],
+    ]
+    (dialogue,) = read_corpus(workbook(tmp_path, A=rows))
+    assert (dialogue.id, dialogue.document) == ("7", "Doc")
+    assert dialogue.turns == (Turn("a", "Hi"), Turn("b", "NA"))
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "Hi\nHello",
+        "Ann: Hi\nGPT-4: Hello",
+        "system: Be brief\nuser: Hi\nassistant: Hello",
+        '[{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]',
+    ],
+)
+def test_a_transcript_loses_its_speakers_names(cell):
+    assert read_transcript(cell, "here") == "User: Hi\nSystem: Hello"
+
+
+@given(st.lists(st.lists(st.sampled_from(["User: ", "System:", "\n", " ", "a"])).map("".join)))
+def test_no_text_can_forge_a_turn(texts):
+    turns = [Turn(("User", "System")[i % 2], text) for i, text in enumerate(texts)]
+    assert parse_transcript(format_transcript(turns)) == turns
