@@ -24,7 +24,7 @@ from generation.corpora.formats import read_corpus
 from generation.corpora.records import Prompt
 from generation.corpora.splits import prepare
 from generation.corpora.spool import Spool
-from generation.decoding import best_model, respond
+from generation.decoding import Responder, best_model
 from generation.devices import pick_device
 from generation.evaluation import perplexity
 from generation.metrics.cleaning import clean
@@ -35,6 +35,7 @@ from generation.seeds import derive_seed
 from generation.training import train
 
 CORPORA = {1: "corpora/cmu_dog.zip", 2: "corpora/ubuntu_irc.jsonl"}
+STEPS = {1: 6000, 2: 1500}
 COLUMNS = {
     "nist4": ("NIST", ".2f"),
     "bleu4": ("BLEU", ".2%"),
@@ -62,17 +63,20 @@ def load(paper: int, items: int) -> tuple[Spool, list[tuple[Prompt, str]]]:
     return corpus, sorted(tests, key=lambda test: derive_seed(test[0].id))[:items]
 
 
-def run_systems(trained: str, steps: int, items: int, folder: Path) -> dict[str, dict[str, Any]]:
+def run_systems(
+    trained: str, steps: int | None, items: int, folder: Path
+) -> dict[str, dict[str, Any]]:
     """Train one system, and decode it and any that shares its checkpoint."""
     torch.set_num_threads(1)  # at these sizes, a system on each core is quicker than two cores each
     device = pick_device()
+    steps = steps or STEPS[ARCHITECTURES[trained].paper]
     corpus, tests = load(ARCHITECTURES[trained].paper, items)
     run = train(corpus, configure(trained, "small", 0, steps), folder / trained, device)
     record = describe_run(run, corpus, device)
     results = {}
     for name in [trained, *(n for n, a in ARCHITECTURES.items() if a.trained_as == trained)]:
         config = configure(name, "small", 0, steps)
-        batches = respond(run, [prompt for prompt, _ in tests], device, config)
+        batches = Responder(run, device, config).replies([prompt for prompt, _ in tests])
         replies = {key: reply.text for batch in batches for key, reply in batch.items()}
         validation = validation_examples(corpus, run, config)
         results[name] = {
@@ -117,7 +121,7 @@ def as_markdown(rows: dict[str, dict[str, Any]]) -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=1500, help="for every system")
+    parser.add_argument("--steps", type=int, help=f"for every system; by paper, {STEPS}")
     parser.add_argument("--items", type=int, default=2000)
     parser.add_argument("--folder", type=Path, help="keep checkpoints here, and resume from them")
     parser.add_argument("--processes", type=int, default=min(os.cpu_count() or 1, 4))

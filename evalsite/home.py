@@ -1,7 +1,10 @@
 """The folder that holds a site's database, broker, checkpoints and secret key."""
 
+import importlib.util
 import secrets
 from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
 
 from django.core.exceptions import ImproperlyConfigured
 from filelock import FileLock
@@ -23,3 +26,21 @@ def stored_secret_key(home: Path) -> str:
             path.touch(mode=0o600)
             path.write_text(secrets.token_urlsafe(50))
         return path.read_text().strip()
+
+
+def storage_settings(location: str) -> dict[str, Any]:
+    """Where checkpoints go: a folder, or s3://BUCKET/PREFIX."""
+    parts = urlsplit(location)
+    if parts.scheme == "s3":
+        if not importlib.util.find_spec("storages"):
+            raise ImproperlyConfigured('EVALSITE_STORAGE: S3 needs pip install ".[s3]"')
+        options = {"bucket_name": parts.netloc, "location": parts.path.strip("/")}
+        # Without a limit, it would hold a whole checkpoint in memory.
+        return {
+            "BACKEND": "storages.backends.s3.S3Storage",
+            "OPTIONS": options | {"max_memory_size": 2**24},
+        }
+    if parts.scheme:
+        raise ImproperlyConfigured("EVALSITE_STORAGE must be a folder, or s3://BUCKET/PREFIX")
+    folder = {"location": Path(location).expanduser().resolve(), "allow_overwrite": True}
+    return {"BACKEND": "django.core.files.storage.FileSystemStorage", "OPTIONS": folder}

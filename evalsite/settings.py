@@ -8,7 +8,7 @@ import django_stubs_ext
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
-from evalsite.home import prepare_home, stored_secret_key
+from evalsite.home import prepare_home, storage_settings, stored_secret_key
 
 django_stubs_ext.monkeypatch()  # lets admin classes and forms take type arguments
 env = environ.Env()
@@ -25,7 +25,16 @@ if EVALSITE_URL:
         raise ImproperlyConfigured("EVALSITE_URL must look like https://rate.example.org")
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [EVALSITE_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = EVALSITE_URL.startswith("https:")
+
+_BEHIND_TLS = EVALSITE_URL.startswith("https:")
+TRUSTED_PROXIES = env.int("EVALSITE_PROXIES", int(_BEHIND_TLS))
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _BEHIND_TLS
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _BEHIND_TLS else None
+SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+SECURE_HSTS_SECONDS = 180 * 24 * 3600 * _BEHIND_TLS
+# These two ask us to bind the other hosts of the owner's domain, which isn't ours to do.
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+CSRF_COOKIE_HTTPONLY = True
 CSRF_FAILURE_VIEW = "evalsite.studies.views.joining.cookies_needed"
 
 DATABASES: dict[str, dict[str, Any]] = {
@@ -44,6 +53,8 @@ if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
         "timeout": 60,
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 10)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 EMBEDDED_BROKER = not env.str("CELERY_BROKER_URL", "")
@@ -52,21 +63,33 @@ CELERY_BROKER_URL = (
     if EMBEDDED_BROKER
     else env.str("CELERY_BROKER_URL")
 )
-CELERY_TASK_DEFAULT_QUEUE = "gpu"
+# gpu: training; cpu: decoding; chat: live replies, which neither of the others may hold up.
+QUEUES = {name: env.str("EVALSITE_QUEUE_PREFIX", "") + name for name in ("gpu", "cpu", "chat")}
+CELERY_TASK_QUEUES = {name: {"exchange": name, "routing_key": name} for name in QUEUES.values()}
+CELERY_TASK_DEFAULT_QUEUE = QUEUES["gpu"]
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+
+STORAGES: dict[str, dict[str, Any]] = {
+    "default": storage_settings(env.str("EVALSITE_STORAGE", "") or str(EVALSITE_HOME)),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 
 JOB_LEASE_SECONDS = env.int("EVALSITE_JOB_LEASE_SECONDS", 30)
 
 PROLIFIC_API_TOKEN = env.str("PROLIFIC_API_TOKEN", "")
 PROLIFIC_URL = env.str("EVALSITE_PROLIFIC_URL", "https://api.prolific.com").rstrip("/")
 
+DATA_UPLOAD_MAX_MEMORY_SIZE = None  # `access.middleware` has the limits
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 3000  # a step of the set-up with all its gold items
 
 INSTALLED_APPS = [
     "evalsite",  # first, so that its templates override the admin's
+    "evalsite.access",
     "evalsite.corpora",
     "evalsite.systems",
     "evalsite.raters",
@@ -82,6 +105,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "evalsite.access.middleware.guard",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -123,9 +147,18 @@ USE_I18N = False
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "plain": {
+            "class": "evalsite.access.logs.RedactingFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    # Its warnings quote the addresses of refused requests, and some addresses are secrets.
-    "loggers": {"django.request": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"level": "WARNING"},
+        "django.request": {"level": "ERROR"},  # not every stranger's 404
+        "gunicorn.error": {"level": "WARNING", "propagate": True},
+        "gunicorn.access": {"level": "WARNING"},
+    },
 }

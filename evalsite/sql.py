@@ -48,8 +48,9 @@ def insert_rows(
     """`rows` hold the fields in `names`, as the database takes them. Other fields get their value
     in `shared`, or else their default."""
     blank = model(**shared)
-    fields = {f.attname: f for f in model._meta.concrete_fields if not f.primary_key}
+    fields = {f.attname: f for f in model._meta.concrete_fields}
     named = [fields.pop(name) for name in names]
+    fields.pop("id", None)
     rest = [f.get_db_prep_save(getattr(blank, name), connection) for name, f in fields.items()]
     columns = ", ".join(f'"{field.column}"' for field in (*named, *fields.values()))
     marks = f"({', '.join(['%s'] * (len(named) + len(rest)))})"

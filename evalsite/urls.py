@@ -1,11 +1,18 @@
 from django.contrib import admin
 from django.urls import include, path
 
+from evalsite.access.health import health
+from evalsite.access.throttling import SignInForm
+from evalsite.api.routes import api
+
+admin.site.login_form = SignInForm
 admin.site.site_header = admin.site.site_title = "Evalsite"
 admin.site.index_title = "Administration"
 
 urlpatterns = [
-    path("admin/", admin.site.urls),
     path("", include("evalsite.studies.urls")),
+    path("healthz", health, name="health"),
+    path("api/", api.urls),
+    path("admin/", admin.site.urls),
     path("", include("evalsite.staff.urls")),
 ]

@@ -1,4 +1,4 @@
-"""`python -m generation train|decode`, with no database or broker.
+"""`python -m generation train|decode|play|serve`, with no database or broker.
 
 Standard output carries JSON events, one a line, which is how a worker follows a job.
 """
@@ -24,17 +24,20 @@ from generation.errors import InputError
 from generation.files import parse_json, read_text, stream_json_records
 from generation.lifetime import when_parent_exits
 from generation.overrides import read_overrides
+from generation.replies import Replier, open_system
+from generation.scripts import play
 
 
 def emit(event: str, **fields: Any) -> None:
     print(json.dumps({"event": event, **fields}), flush=True)
 
 
-def _given_config(options: argparse.Namespace) -> Config:
-    return Config(**parse_json(read_text(options.config), str(options.config)))
+def _given_config(options: argparse.Namespace) -> Any:
+    return parse_json(read_text(options.config), str(options.config)) if options.config else None
 
 
 def run_training(options: argparse.Namespace) -> None:
+    require_model_libraries()
     from generation.checkpoint import Checkpoint
     from generation.devices import pick_device
     from generation.provenance import describe_run
@@ -43,7 +46,7 @@ def run_training(options: argparse.Namespace) -> None:
     device = pick_device(options.device)
     progress.listener.set(lambda stage: emit("preparing", stage=stage))
     if options.config:  # from a worker, with a corpus that is already prepared
-        config, corpus = _given_config(options), Spool(options.corpus)
+        config, corpus = Config(**_given_config(options)), Spool(options.corpus)
     else:
         settings = read_overrides(options.overrides).of(options.system) if options.overrides else {}
         config = configure(
@@ -62,17 +65,37 @@ def run_training(options: argparse.Namespace) -> None:
     emit("trained", **describe_run(run, corpus, device))
 
 
-def run_decoding(options: argparse.Namespace) -> None:
-    from generation.checkpoint import load_checkpoint
-    from generation.decoding import respond
-    from generation.devices import pick_device
+def _opened(options: argparse.Namespace) -> Replier:
+    config = _given_config(options)
+    require_model_libraries(config["system"] if config else "")
+    return open_system(config, options.folder, options.device)
 
+
+def _prompts(options: argparse.Namespace) -> list[Prompt]:
     records = stream_json_records(options.prompts, options.encoding)
-    prompts = [_prompt(record, place) for place, record in records]
-    run = load_checkpoint(options.folder)
-    config = _given_config(options) if options.config else None
-    for replies in respond(run, prompts, pick_device(options.device), config):
+    return [_prompt(record, place) for place, record in records]
+
+
+def run_decoding(options: argparse.Namespace) -> None:
+    prompts = _prompts(options)
+    for replies in _opened(options).replies(prompts):
         emit("responses", responses={key: asdict(reply) for key, reply in replies.items()})
+
+
+def run_scripts(options: argparse.Namespace) -> None:
+    scripts = [script for script in _prompts(options) if script.history]
+    for key, said, outcome in play(_opened(options), scripts):
+        emit("responses", responses={key: asdict(outcome) | {"conversation": said}})
+
+
+def run_service(options: argparse.Namespace) -> None:
+    """A reply to each prompt on standard input, until that closes."""
+    system = _opened(options)
+    emit("ready")
+    for line in sys.stdin:
+        prompt = _prompt(parse_json(line, "the prompt"), "the prompt")
+        for replies in system.replies([prompt]):
+            emit("reply", **asdict(replies[prompt.id]))
 
 
 def _prompt(record: dict[str, Any], place: str) -> Prompt:
@@ -103,18 +126,23 @@ def build_parser() -> argparse.ArgumentParser:
     training.add_argument("--max-steps", type=int)
     training.add_argument("--seed", type=int, default=0)
     training.add_argument("--overrides", type=Path, help="a TOML file to lay over the preset")
-    decoding = commands.add_parser("decode", parents=[shared], help="answer a file of prompts")
-    decoding.set_defaults(run=run_decoding)
-    decoding.add_argument("prompts", type=Path)
+    for name, run, about in (
+        ("decode", run_decoding, "answer a file of prompts"),
+        ("play", run_scripts, "hold a conversation for each list of user turns in a file"),
+    ):
+        decoding = commands.add_parser(name, parents=[shared], help=about)
+        decoding.set_defaults(run=run)
+        decoding.add_argument("prompts", type=Path)
+    service = commands.add_parser("serve", parents=[shared], help="answer prompts as they come")
+    service.set_defaults(run=run_service)
     return parser
 
 
 def main() -> None:
     options = build_parser().parse_args()
-    if options.exit_with_parent:
+    if options.exit_with_parent and options.run != run_service:  # which reads that pipe itself
         when_parent_exits(lambda: os._exit(1))
     try:
-        require_model_libraries()
         options.run(options)
     except (InputError, OSError) as error:
         sys.exit(str(error))

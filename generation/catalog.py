@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from generation.errors import InputError
+from generation.external.config import is_endpoint, is_external
 
 
 @dataclass(frozen=True)
@@ -55,9 +56,12 @@ ARCHITECTURES = {
 }
 
 
-def require_model_libraries() -> None:
-    if not all(importlib.util.find_spec(name) for name in ("torch", "safetensors")):
+def require_model_libraries(system: str = "") -> None:
+    if is_endpoint(system):
+        return
+    needed, extra = ("transformers", "hf") if is_external(system) else ("safetensors", "models")
+    if not all(importlib.util.find_spec(name) for name in ("torch", needed)):
         raise InputError(
-            "Training and decoding need torch and safetensors, which come with Evalsite's "
-            '"models" extra. In its source folder, run: pip install ".[models]"'
+            f"{system or 'This'} needs torch and {needed}, which come with Evalsite's "
+            f'"{extra}" extra. In its source folder, run: pip install ".[{extra}]"'
         )

@@ -69,6 +69,8 @@ def save_checkpoint(checkpoint: Checkpoint, folder: Path) -> None:
         "validations": checkpoint.validations,
     }
     folder.mkdir(parents=True, exist_ok=True)
+    for leftover in folder.glob("*.tmp"):  # of a run that was killed while it saved
+        leftover.unlink(missing_ok=True)
     temporary = folder / f"{FILE_NAME}.{os.getpid()}.tmp"
     try:
         metadata = {"format_version": str(FORMAT_VERSION), "run": json.dumps(run)}

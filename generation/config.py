@@ -82,7 +82,7 @@ _FIRST_PAPER = {
         dropout=0.1,
         reading_aids=True,
         learning_rate=2e-3,
-        max_steps=3_000,
+        max_steps=6_000,  # at half of that, cmr has hardly begun to use the document
         validate_every=500,
     ),
     "released": Config(lexicon_width=64, encoder_width=64, decoder_embedding_width=128),

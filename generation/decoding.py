@@ -1,5 +1,4 @@
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -15,19 +14,13 @@ from generation.examples import Example
 from generation.memory import MicroBatches
 from generation.models import build_model
 from generation.models.base import ResponseModel
+from generation.replies import Reply
 from generation.sampling import Sample, sample
 from generation.seeds import derive_seed
 from generation.text.documents import tokens_to_read
 from generation.text.tokens import SENTENCE_ENDS, detokenize
 
 ATTENTION_WINDOW = 40
-
-
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    # source, reply (lists of tokens), and weights[reply][source] in percent
-    attention: dict[str, Any] | None
 
 
 def best_model(run: Checkpoint, device: torch.device) -> ResponseModel:
@@ -42,9 +35,17 @@ class Responder:
     def __init__(self, run: Checkpoint, device: torch.device, config: Config | None = None) -> None:
         self.config, self.device, self.vocabulary = config or run.config, device, run.vocabulary
         self.model, self.encoder = best_model(run, device), run.encoder(self.config)
-        self.micro_batches = MicroBatches(self.config, device)
+        self.micro_batches = MicroBatches.for_network(self.config, device)
 
-    def replies(self, prompts: Sequence[Prompt]) -> dict[str, Reply]:
+    def replies(self, prompts: Sequence[Prompt]) -> Iterator[dict[str, Reply]]:
+        """A batch at a time. Prompts on one passage go together, as it is then read once."""
+        alike = sorted(
+            prompts, key=lambda p: (len(p.document), p.document, p.anchor, len(p.history))
+        )
+        for start in range(0, len(alike), self.config.batch_size):
+            yield self._batch(alike[start : start + self.config.batch_size])
+
+    def _batch(self, prompts: Sequence[Prompt]) -> dict[str, Reply]:
         examples = [self.encoder.prompt(prompt) for prompt in prompts]
         draws = torch.from_numpy(np.stack([_draws(self.config, p) for p in prompts]))
 
@@ -74,17 +75,6 @@ class Responder:
         if architecture.paper == 2:  # whose input is reversed
             source, weights = source[::-1], weights.flip(1)
         return Reply(detokenize(words), _busiest_window(source, words, weights))
-
-
-def respond(
-    run: Checkpoint, prompts: Sequence[Prompt], device: torch.device, config: Config | None = None
-) -> Iterator[dict[str, Reply]]:
-    """Replies by prompt id, a batch at a time. Prompts on one passage go together."""
-    responder = Responder(run, device, config)
-    size = responder.config.batch_size
-    alike = sorted(prompts, key=lambda p: (len(p.document), p.document, p.anchor, len(p.history)))
-    for start in range(0, len(alike), size):
-        yield responder.replies(alike[start : start + size])
 
 
 def _first_sentence(words: list[str]) -> list[str]:

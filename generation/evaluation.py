@@ -38,7 +38,7 @@ def perplexity(model: ResponseModel, examples: Sequence[Example], device: torch.
         with model.precision():
             return sum(model(batch_in_context(model, alike[p], device)).sum().item() for p in parts)
 
-    loss = MicroBatches(model.config, device).run(len(alike), total)
+    loss = MicroBatches.for_network(model.config, device).run(len(alike), total)
     return math.exp(loss / sum(len(example.response) for example in examples))
 
 

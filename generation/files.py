@@ -117,6 +117,15 @@ def storable(text: str) -> str:
     return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
 
 
+def all_storable(value: Any) -> Any:
+    """Every text in a JSON or TOML value."""
+    if isinstance(value, dict):
+        return {storable(key): all_storable(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return list(map(all_storable, value))
+    return storable(value) if isinstance(value, str) else value
+
+
 def parse_json(text: str, place: str) -> Any:
     try:
         return json.loads(text, strict=False)
@@ -165,4 +174,4 @@ def read_toml(path: Path, encoding: str | None, format_version: int) -> dict[str
         raise InputError(f"{path}: not valid TOML: {error}.") from error
     if document.pop("format_version", format_version) != format_version:
         raise InputError(f"{path}: this Evalsite reads format_version {format_version}.")
-    return document
+    return dict(all_storable(document))

@@ -39,12 +39,17 @@ def tune_allocator(plentiful: bool) -> None:
 class MicroBatches:
     """How many rows go through the network at once. Running out of memory halves it for good."""
 
-    def __init__(self, config: Config, device: torch.device) -> None:
-        self.rows = config.batch_size
+    def __init__(self, rows: int) -> None:
+        self.rows = rows
+
+    @classmethod
+    def for_network(cls, config: Config, device: torch.device) -> "MicroBatches":
+        rows = config.batch_size
         if device.type == "cpu" and ARCHITECTURES[config.system].reads_document:
             each = config.document_tokens * 2 * config.encoder_width
-            self.rows = max(1, min(self.rows, CPU_ACTIVATIONS // each))
-        tune_allocator(plentiful=self.rows == config.batch_size)
+            rows = max(1, min(rows, CPU_ACTIVATIONS // each))
+        tune_allocator(plentiful=rows == config.batch_size)
+        return cls(rows)
 
     def run(self, count: int, work: Callable[[list[slice]], T]) -> T:
         """`work` is given the parts of `count` rows, and must be safe to start again."""

@@ -9,14 +9,23 @@ from typing import Any, Literal, get_args, get_origin, get_type_hints
 from generation.catalog import ARCHITECTURES
 from generation.config import DECODING_SETTINGS, Config
 from generation.errors import InputError
+from generation.external.config import (
+    EXTERNAL_SETTINGS,
+    ExternalConfig,
+    checked_external_name,
+    is_external,
+)
 from generation.files import read_toml
 
 FORMAT_VERSION = 1
 
+_OWN_TYPES = get_type_hints(Config)
 _TYPES = {
-    name: kind for name, kind in get_type_hints(Config).items() if name not in ("system", "preset")
+    name: kind
+    for name, kind in (get_type_hints(ExternalConfig) | _OWN_TYPES).items()
+    if name not in ("system", "preset")
 }
-_MAY_BE_ZERO = ("seed", "dropout", "patience")
+_MAY_BE_ZERO = ("seed", "dropout", "patience", "retries", "document_words")
 _BY_PAPER = {
     1: ("document_tokens", "closeness", "glove", "cove", "lexicon_width", "encoder_width"),
     2: ("buckets", "long_turns", "layers", "tied_grid", "carry"),
@@ -32,12 +41,20 @@ class Overrides:
     def of(self, system: str) -> dict[str, Any]:
         """A shared setting is passed over if it means nothing to the system, or if it is what sets
         the system apart, as the buckets of `one-bucket` do."""
-        own = ARCHITECTURES[system].settings
+        own = {} if is_external(system) else ARCHITECTURES[system].settings
         shared = {k: v for k, v in self.shared.items() if _applies(k, system) and k not in own}
-        return shared | self.by_system.get(system, {})
+        return shared | self.by_system.get(_stored_name(system), {})
+
+
+def _stored_name(system: str) -> str:
+    return checked_external_name(system) if is_external(system) else system
 
 
 def _applies(key: str, system: str) -> bool:
+    if is_external(system):
+        return key in EXTERNAL_SETTINGS
+    if key in _TYPES and key not in _OWN_TYPES:
+        return False
     if ARCHITECTURES[system].trained_as:
         return key in DECODING_SETTINGS
     if ARCHITECTURES[system].paper == 1:
@@ -46,20 +63,28 @@ def _applies(key: str, system: str) -> bool:
 
 
 def read_overrides(path: Path) -> Overrides:
+    return checked_overrides(read_toml(path, None, FORMAT_VERSION), path)
+
+
+def checked_overrides(settings: dict[str, Any], path: Path) -> Overrides:
+    """`path` names them in errors, and other files are found from its folder."""
     overrides = Overrides()
-    for key, value in read_toml(path, None, FORMAT_VERSION).items():
+    for key, value in settings.items():
         if not isinstance(value, dict):
             overrides.shared[key] = _checked(key, value, path)
-        elif key not in ARCHITECTURES:
+        elif key not in ARCHITECTURES and not is_external(key):
             raise InputError(f'{path}: [{key}] is not a system. Write "cmr+w" in quotes.')
         elif stray := [name for name in value if not _applies(name, key)]:
             raise InputError(f"{path}: {stray[0]} is not a setting of {key}.")
         else:
-            overrides.by_system[key] = {k: _checked(k, v, path) for k, v in value.items()}
+            own = {k: _checked(k, v, path, is_external(key)) for k, v in value.items()}
+            overrides.by_system[_stored_name(key)] = own
     return overrides
 
 
-def _checked(key: str, value: Any, path: Path) -> Any:
+def _checked(key: str, value: Any, path: Path, external: bool = False) -> Any:
+    if external and (key, value) == ("temperature", 0):  # ours are made greedy by top_k
+        return 0.0
     if key not in _TYPES:
         guess = difflib.get_close_matches(key, list(_TYPES), n=1)
         hint = f'Did you mean "{guess[0]}"?' if guess else f"They are: {', '.join(_TYPES)}."

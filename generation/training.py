@@ -78,7 +78,7 @@ class Trainer:
     def __init__(self, model: ResponseModel, optimizer: torch.optim.Optimizer) -> None:
         self.model, self.optimizer = model, optimizer
         self.device = model.output.weight.device
-        self.micro_batches = MicroBatches(model.config, self.device)
+        self.micro_batches = MicroBatches.for_network(model.config, self.device)
 
     def step(
         self, examples: Sequence[Example], carry: Tensor | None = None

@@ -18,6 +18,7 @@ from tqdm import tqdm
 from benchmarks.generation import measures
 from benchmarks.generation.measures import Figures
 from benchmarks.generation.workload import settings_of
+from benchmarks.output import as_lines
 from benchmarks.peers import PeerMissingError
 from generation.devices import describe_device, pick_device
 from generation.precision import has_bfloat16
@@ -90,15 +91,6 @@ class Benchmark:
 
 PARTS = ("headline", "epoch", "systems", "joeynmt", "memory", "perplexity")
 QUICK_PARTS = PARTS[:4]
-
-
-def as_lines(results: dict[str, Any], indent: str = "") -> str:
-    return "\n".join(
-        f"{indent}{name}\n{as_lines(value, indent + '  ')}"
-        if isinstance(value, dict)
-        else f"{indent}{name}: {round(value, 2) if isinstance(value, float) else value}"
-        for name, value in results.items()
-    )
 
 
 def main() -> None:

@@ -3,11 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from django.db.models import Count, QuerySet
-
 from evalsite.analysis.layout import Table, label, number
-from evalsite.corpora.models import Corpus, Item
-from evalsite.systems.models import Response, System
+from evalsite.systems.coverage import shared_items
+from evalsite.systems.models import System
 from generation.errors import InputError
 from generation.metrics.cleaning import clean
 from generation.metrics.scoring import Options, Scorer, Scores
@@ -24,18 +22,6 @@ COLUMNS = {  # key: heading, format
     "distinct2": ("Distinct-2", ".3f"),
     "length": ("Length", ".1f"),
 }
-
-
-def answering_systems(corpus: Corpus) -> list[System]:
-    counted = corpus.systems.annotate(answers=Count("responses"))
-    return list(counted.filter(answers__gt=0).order_by("name"))
-
-
-def shared_items(systems: Sequence[System]) -> QuerySet[Item]:
-    by_item = Response.objects.filter(system__in=systems).values("item").annotate(n=Count("pk"))
-    return Item.objects.filter(pk__in=by_item.filter(n=len(systems)).values("item")).order_by(
-        "rank"
-    )
 
 
 def score_systems(systems: Sequence[System], limit: int, options: Options) -> dict[str, Scores]:

@@ -73,6 +73,8 @@ def _task(dataset: Dataset, rows: list[Rating], put_first: str) -> JudgedTask:
     if sample.system_b:
         responses.append((sample.system_b, sample.response_b))
         responses.sort(key=lambda response: response[0] != put_first)
+    if len({(row.system_a, row.response_a) for row in rows}) > len({row.system_a for row in rows}):
+        responses = [(system, None) for system, _ in responses]  # live: each rater had their own
     by_criterion = defaultdict(list)
     for row in rows:
         flipped = row.system_a != responses[0][0]

@@ -8,7 +8,8 @@ from evalsite.analysis.dataset import Dataset
 from evalsite.corpora.store import BATCH_SIZE
 from evalsite.stats.ratings import Rating, Scale
 from evalsite.studies.assignment import is_collecting
-from evalsite.studies.models import CheckAnswer, Participation, Study
+from evalsite.studies.live.transcripts import transcripts_of
+from evalsite.studies.models import Assignment, CheckAnswer, Participation, Study
 
 
 def load_study(study: Study) -> Dataset:
@@ -23,6 +24,7 @@ def load_study(study: Study) -> Dataset:
     )
     # Judgments are read before what they point to, so none can point to something unread.
     judgments = study.judgments.order_by("pk").values_list(
+        "assignment",
         "assignment__task",
         "assignment__participation",
         "assignment__a_first",
@@ -34,10 +36,12 @@ def load_study(study: Study) -> Dataset:
     raters = _add_raters(study, dataset)
     columns = ("pk", "item__key", "system_a", "system_b", "response_a", "response_b")
     tasks = {task[0]: task[1:] for task in study.tasks.values_list(*columns).iterator(BATCH_SIZE)}
+    transcripts = transcripts_of(study) if study.live_turns else {}
     position = {criterion["name"]: index for index, criterion in enumerate(study.criteria)}
 
-    for task, participation, a_first, seconds, ratings, surplus in found:
+    for assignment, task, participation, a_first, seconds, ratings, surplus in found:
         item, a, b, *responses = tasks[task]
+        responses = list(transcripts.get(assignment, responses))
         rater = raters[participation]
         (dataset.surplus if surplus else dataset.rows).extend(
             Rating(item, rater, criterion, a, b, ratings[criterion], a_first, seconds, *responses)
@@ -54,6 +58,11 @@ def _screening_notes(study: Study) -> list[str]:
     notes = []
     if removed := study.left_out.get("offensive"):
         notes.append(f"Items removed beforehand for offensive words: {removed:,}.")
+    if study.live_turns:
+        broken = Assignment.objects.filter(task__study=study, state=Assignment.State.FAILED).count()
+        notes += [f"Tasks left unrated because a system failed to reply: {broken:,}."] * bool(
+            broken
+        )
     left_out = study.participations.filter(excluded=True, tasks_done__gt=0).exclude(reason="")
     reasons = Counter(person.get_reason_display() for person in left_out.only("reason", "study"))
     if set(reasons) - {Participation.Reason.STAFF.label}:

@@ -1,18 +1,21 @@
-"""The production web server, with the embedded worker beside it."""
+"""The production web server, with the embedded workers beside it."""
 
 import os
 import socket
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
 from django.db import connections
 from gunicorn.app.base import BaseApplication
 
+from evalsite.access.logs import log_events
 from evalsite.systems.worker import embedded_worker
 from generation.errors import InputError
+from generation.lifetime import when_parent_exits
 
 DEFAULT_BIND = "127.0.0.1:8000"
 DEFAULT_PROCESSES = 2
@@ -31,6 +34,7 @@ class _Gunicorn(BaseApplication):  # type: ignore[misc]
     def load(self) -> Any:
         from evalsite.wsgi import application
 
+        import_module(settings.ROOT_URLCONF)  # once, before the fork, not on each first request
         return application
 
 
@@ -54,19 +58,30 @@ def serve(listener: socket.socket, processes: int, announce: Callable[[str], Non
         announce(url)
         sys.stdout.flush()
 
+    reading, writing = os.pipe()
+
+    def end_with_parent(_arbiter: Any, _worker: Any) -> None:
+        """Left behind by a killed parent, a process would hold the port against its restart."""
+        os.close(writing)
+        when_parent_exits(lambda: os._exit(1), reading)
+
     options = {
         "bind": f"fd://{listener.detach()}",
         "workers": processes,
         "threads": THREADS_PER_PROCESS,
         "preload_app": True,
-        "loglevel": "warning",
-        "graceful_timeout": 10,
+        "logconfig_dict": settings.LOGGING,
+        "graceful_timeout": 3,
+        "keepalive": 30,
+        "post_fork": end_with_parent,
         "control_socket_disable": True,
         "when_ready": when_ready,
     }
     connections.close_all()  # a database connection must not cross a fork
     parent, worker = os.getpid(), ExitStack()
     worker.enter_context(embedded_worker())
+    worker.enter_context(embedded_worker(chat=True))
+    log_events()
     try:
         _Gunicorn(options).run()
     finally:

@@ -42,8 +42,9 @@ def system_data(system: System) -> dict[str, Any]:
         "name": system.name,
         "kind": system.kind,
         "responses": system.responses.count(),
+        "failures": dict(system.failures.values_list("item__key", "cause")),
         "perplexity": system.perplexity,
-        "record": system.training_record,
+        "record": system.provenance(),
     }
 
 

@@ -4,19 +4,19 @@ from collections import defaultdict
 from functools import partial
 
 from django.core.paginator import Paginator
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from evalsite.analysis import automatic
 from evalsite.analysis.charts.frame import Chart
 from evalsite.analysis.charts.ratings import interval_panels
 from evalsite.analysis.charts.systems import attention_chart
 from evalsite.corpora.models import Corpus
 from evalsite.staff.access import staff_who_may
 from evalsite.studies.context import choose_snippet
+from evalsite.systems.coverage import answering_systems, shared_items
 from evalsite.systems.models import Response, System
 from generation.errors import InputError
-from generation.metrics.scoring import Options, Scores
 
 ITEMS_SCORED = 1000
 ITEMS_PER_PAGE = 15
@@ -28,44 +28,48 @@ may_view = staff_who_may("view", "systems.system")
 
 @may_view
 def corpora(request: HttpRequest) -> HttpResponse:
-    rows = [(c, automatic.answering_systems(c)) for c in Corpus.objects.order_by("name")]
+    everything = Corpus.objects.order_by("name")
+    rows = [
+        (c, c.systems.annotate(answers=Count("responses")).order_by("name")) for c in everything
+    ]
     return render(request, "staff/corpora.html", {"corpora": rows})
 
 
 def _chosen(request: HttpRequest, name: str) -> tuple[list[System], dict[str, object]]:
     corpus = get_object_or_404(Corpus, name=name)
-    systems = automatic.answering_systems(corpus)
+    systems = answering_systems(corpus)
     chosen = [s for s in systems if s.name in request.GET.getlist("system")] or systems
     return chosen, {"corpus": corpus, "systems": systems, "chosen": chosen}
 
 
 @may_view
 def metrics(request: HttpRequest, name: str) -> HttpResponse:
+    # Here, since the scorers would add a second to every start of the server.
+    from evalsite.analysis import automatic
+    from generation.metrics.scoring import Options
+
     chosen, context = _chosen(request, name)
     try:
         scores = automatic.score_systems(chosen, ITEMS_SCORED, Options())
     except InputError as error:
         context["problem"] = str(error)
     else:
-        context |= {"table": automatic.metrics_table(scores), "chart": _metrics_chart(scores)}
+        points = [
+            (automatic.COLUMNS[key][0], system, own.values[key], own.ci.get(key))
+            for key in CHARTED
+            for system, own in scores.items()
+            if key in own.values
+        ]
+        draw = partial(interval_panels, points, "Score as a fraction", same_scale=False)
+        chart = Chart("metrics", "Three of the table's metrics", draw) if points else None
+        context |= {"table": automatic.metrics_table(scores), "chart": chart}
     return render(request, "staff/metrics.html", context)
-
-
-def _metrics_chart(scores: dict[str, Scores]) -> Chart | None:
-    points = [
-        (automatic.COLUMNS[key][0], name, own.values[key], own.ci.get(key))
-        for key in CHARTED
-        for name, own in scores.items()
-        if key in own.values
-    ]
-    draw = partial(interval_panels, points, "Score as a fraction", same_scale=False)
-    return Chart("metrics", "Three of the table's metrics", draw) if points else None
 
 
 @may_view
 def responses(request: HttpRequest, name: str) -> HttpResponse:
     chosen, context = _chosen(request, name)
-    items = automatic.shared_items(chosen).select_related("dialogue__document")
+    items = shared_items(chosen).select_related("dialogue__document")
     page = Paginator(items, ITEMS_PER_PAGE).get_page(request.GET.get("page"))
     replies = defaultdict(list)
     found = Response.objects.filter(system__in=chosen, item__in=list(page)).select_related("system")

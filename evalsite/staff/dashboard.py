@@ -25,6 +25,7 @@ def dashboard(request: HttpRequest, slug: str) -> HttpResponse:
         "collecting": collecting,
         "time_left": _in_words(progress.time_left),
         "underpaid": (progress.hourly_pay or study.minimum_hourly_pay) < study.minimum_hourly_pay,
+        "breakdowns": study.live_turns and study.tasks.filter(assignments__state="failed").count(),
         "link": rater_link(request, study),
         "curve": _curve(study, judgments_over_time(study), collecting),
         "remarks": remarks.select_related("participation", "task__item")[:REMARKS_SHOWN],

@@ -11,7 +11,7 @@ from evalsite.analysis.reading.shape import WIDE
 from evalsite.analysis.reading.values import parse_scale
 from evalsite.analysis.to_study import store_as_study
 from evalsite.staff.access import staff_who_may
-from evalsite.staff.uploads import uploaded_file
+from evalsite.uploads import uploaded_file
 from generation.errors import InputError
 
 

@@ -1,11 +1,12 @@
 """Start, watch, cancel and resume training and decoding."""
 
 import json
+from typing import Any
 
 from django import forms
-from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
@@ -13,13 +14,17 @@ from django.views.decorators.http import require_POST
 from evalsite.analysis.charts.systems import training_chart
 from evalsite.corpora.models import Corpus
 from evalsite.staff.access import staff_who_may
+from evalsite.studies.definition.fields import LinesField, Text
 from evalsite.studies.models import DEFAULT_ITEMS
 from evalsite.systems.jobs import announce_now, cancel_job, resume_job
 from evalsite.systems.models import Job
-from evalsite.systems.planning import Training, plan_generation
-from generation.catalog import ARCHITECTURES, require_model_libraries
+from evalsite.systems.outputs import shortfalls
+from evalsite.systems.planning import Training, plan_generation, require_libraries
+from generation.catalog import ARCHITECTURES
 from generation.config import DEFAULT_PRESET, PRESETS
 from generation.errors import InputError
+from generation.external.config import EXTERNAL_FORMS
+from generation.overrides import Overrides
 
 JOBS_PER_PAGE = 50
 LARGEST = 2**31 - 1
@@ -27,7 +32,25 @@ LARGEST = 2**31 - 1
 
 class StartForm(forms.Form):
     systems = forms.MultipleChoiceField(
-        choices=[(name, name) for name in ARCHITECTURES], widget=forms.CheckboxSelectMultiple
+        choices=[(name, name) for name in ARCHITECTURES],
+        widget=forms.CheckboxSelectMultiple,
+        required=False,
+    )
+    models = LinesField(
+        20,
+        label="Language models",
+        required=False,
+        help_text=f"One on each line: {' or '.join(EXTERNAL_FORMS)}.",
+    )
+    prompt = Text(
+        20_000,
+        rows=3,
+        label="Their prompt",
+        required=False,
+        help_text="{document} stands for the document. Default: as before, or a short general one.",
+    )
+    max_new_tokens = forms.IntegerField(
+        label="Their longest reply, in tokens", min_value=1, max_value=10**5, required=False
     )
     corpus = forms.ModelChoiceField(Corpus.objects.order_by("name"), to_field_name="name")
     preset = forms.ChoiceField(
@@ -44,6 +67,19 @@ class StartForm(forms.Form):
     retrain = forms.BooleanField(
         required=False, help_text="Discard these systems' earlier training and responses."
     )
+    trained_on = forms.ModelChoiceField(
+        Corpus.objects.order_by("name"),
+        to_field_name="name",
+        required=False,
+        help_text="If it is another, as for scripted conversations.",
+    )
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        data["systems"] = data.get("systems", []) + data.get("models", [])
+        if not data["systems"]:
+            raise forms.ValidationError("Tick a system, or name a language model.")
+        return data
 
 
 @staff_who_may("view", "systems.job")
@@ -60,12 +96,17 @@ def start(request: HttpRequest) -> HttpResponse:
     if form.is_valid():
         data = form.cleaned_data
         training = Training(
-            data["preset"] or None, data["seed"], data["max_steps"], data["retrain"]
+            data["preset"] or None,
+            data["seed"],
+            data["max_steps"],
+            data["retrain"],
+            Overrides({key: data[key] for key in ("prompt", "max_new_tokens") if data[key]}),
+            data["trained_on"],
         )
         try:
-            if settings.EMBEDDED_BROKER:
-                require_model_libraries()
-            plan = plan_generation(data["corpus"], data["systems"], data["items"], training)
+            with transaction.atomic():
+                plan = plan_generation(data["corpus"], data["systems"], data["items"], training)
+                require_libraries(plan.jobs)
             announce_now()
         except InputError as error:
             form.add_error(None, str(error))
@@ -82,6 +123,7 @@ def job(request: HttpRequest, pk: int) -> HttpResponse:
     context = {
         "job": shown,
         "refresh": shown.is_active,
+        "shortfalls": shortfalls(shown.system),
         "chart": training_chart(shown.curves) if shown.curves.get("loss") else None,
         "record": json.dumps(shown.system.training_record or shown.system.config, indent=2),
     }

@@ -2,6 +2,8 @@ from django.urls import include, path
 
 from evalsite.staff import (
     actions,
+    api_page,
+    conversations,
     corpora,
     dashboard,
     downloads,
@@ -20,6 +22,8 @@ study_patterns = [
     path("tasks/", results.tasks, name="tasks"),
     path("dashboard/", dashboard.dashboard, name="dashboard"),
     path("setup/<slug:name>/", steps.edit, name="setup"),
+    path("conversations/", conversations.transcripts, name="transcripts"),
+    path("conversations/collect/", conversations.collect, name="collect"),
     path("review/", review.review, name="review"),
     path("generate/", review.generate, name="generate"),
     path("preview/<int:number>/", review.preview, name="preview"),
@@ -51,6 +55,9 @@ urlpatterns = [
     path("corpora/<slug:name>/", corpora.metrics, name="metrics"),
     path("corpora/<slug:name>/responses/", corpora.responses, name="responses"),
     path("responses/<int:pk>/attention/", corpora.attention, name="attention"),
+    path("chat/<int:pk>/", conversations.chat, name="chat"),
+    path("chat/<int:pk>/<int:last>/", conversations.chat, name="chat"),
+    path("api-docs/", api_page.api_page, name="api_page"),
     path("jobs/", jobs.jobs, name="jobs"),
     path("jobs/new/", jobs.start, name="start_jobs"),
     path("jobs/<int:pk>/", jobs.job, name="job"),

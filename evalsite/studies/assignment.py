@@ -55,7 +55,7 @@ def current_assignment(rater: Participation) -> Handed | None:
     if in_hand := _assignment("state = 'open'", rater.pk):
         if slots.hold(rater, in_hand.task_id, in_hand.a_first, fill=False):
             return in_hand
-        _set_state(in_hand, Assignment.State.LAPSED)
+        set_state(in_hand, Assignment.State.LAPSED)
     if not is_below_cap(rater) or not (lease := slots.lease_new(rater)):
         return None
     token, now = new_token(), timezone.now()
@@ -74,7 +74,7 @@ def current_assignment(rater: Participation) -> Handed | None:
 
 def record_judgment(rater: Participation, handed: Handed, as_shown: Mapping[str, int]) -> bool:
     """In `as_shown`, higher favours the response shown first. False if it was answered before."""
-    if not _set_state(handed, Assignment.State.ANSWERED):
+    if not set_state(handed, Assignment.State.ANSWERED):
         return False
     study = rater.study
     # Closing fixes the results, so an answer that comes afterwards is kept as surplus.
@@ -105,7 +105,7 @@ def correct_judgment(rater: Participation, handed: Handed, as_shown: Mapping[str
 
 def skip(rater: Participation, handed: Handed) -> bool:
     """The task goes to someone else. In a questionnaire nobody else could take it."""
-    if not _set_state(handed, Assignment.State.SKIPPED):
+    if not set_state(handed, Assignment.State.SKIPPED):
         return False
     if rater.study.questionnaire:
         slots.hold(rater, handed.task_id, handed.a_first, fill=True)
@@ -126,7 +126,7 @@ def count_time(rater: Participation, shown_at: datetime) -> float:
     return seconds
 
 
-def _set_state(handed: Handed, state: str) -> bool:
+def set_state(handed: Handed, state: str) -> bool:
     unsettled = "id = %s AND state IN ('open', 'lapsed')"
     statement = f"UPDATE studies_assignment SET state = %s WHERE {unsettled}"
     return bool(sql.execute(statement, str(state), handed.pk))

@@ -6,8 +6,9 @@ from evalsite.raters.models import Rater
 from evalsite.studies.exclusion import exclude
 from evalsite.studies.filling import lock_study
 from evalsite.studies.holdings import judgments_of
-from evalsite.studies.models import Participation
+from evalsite.studies.models import Exchange, Participation
 from evalsite.studies.turns import turn
+from evalsite.systems.models import ChatRequest
 from evalsite.tokens import new_token
 
 
@@ -21,6 +22,9 @@ def erase_rater(rater: Rater, keep_judgments: bool = False) -> int:
     for own in list(rater.participations.all()):
         with turn(own):
             own.remarks.all().delete()
+            # What they typed to a system is theirs, whatever becomes of their ratings.
+            ChatRequest.objects.filter(exchange__assignment__participation=own).delete()
+            Exchange.objects.filter(assignment__participation=own).delete()
             if not keep_judgments:
                 erased += _erase_work(own)
             own.key, own.secret = new_token(), new_token()

@@ -3,12 +3,15 @@
 Each function belongs inside that rater's turn (see `turns`).
 """
 
+import logging
+
 from evalsite.studies.assignment import is_collecting
 from evalsite.studies.holdings import find_slots, give_up_slots, judgments_of
 from evalsite.studies.models import Participation, Study
 from evalsite.studies.seats import take_seat
 
 Reason = Participation.Reason
+logger = logging.getLogger(__name__)
 
 
 def exclude(rater: Participation, reason: Reason) -> None:
@@ -22,6 +25,7 @@ def exclude(rater: Participation, reason: Reason) -> None:
     if by_rule or is_collecting(study):
         give_up_slots(rater)
     rater.save(update_fields=["excluded", "reason"])
+    logger.info("%s: %s is excluded %s", study, rater.pseudonym, reason.label)
 
 
 def put_back(rater: Participation, pardon: bool) -> None:

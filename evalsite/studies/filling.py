@@ -14,6 +14,7 @@ from evalsite import sql
 from evalsite.corpora.models import Item
 from evalsite.corpora.store import BATCH_SIZE
 from evalsite.studies.context import Context, Material, shown_context
+from evalsite.studies.live.topics import topics
 from evalsite.studies.models import Check, Study, StudyItem, Task
 from evalsite.studies.offensive import WordFilter
 from evalsite.studies.quality.making import make_checks
@@ -50,7 +51,7 @@ def fill_tasks(study: Study) -> list[str]:
         sql.execute(f"DELETE FROM {model._meta.db_table} WHERE study_id = %s", study.pk)
     study.task_count, study.provenance = 0, provenance_now(study)
     materials = unused_items(study, study.items)
-    columns = [[material.responses[name] for material in materials] for name in study.system_names]
+    columns = [[m.responses.get(name, "") for m in materials] for name in study.system_names]
     study.normalised = should_normalise(study, columns)
     make_checks(study, add_tasks(study, materials))
     return study_warnings(study)
@@ -72,7 +73,7 @@ def add_tasks(study: Study, materials: list[Material]) -> list[Material]:
     sql.insert_rows(StudyItem, ["key", *Context._fields], scenes, study=study)
     ids = dict(study.shown_items.values_list("key", "pk"))
     tasks = (
-        (ids[key], a, b, responses[a], responses.get(b))
+        (ids[key], a, b, responses.get(a), responses.get(b))
         for key, _, responses in materials
         for a, b in study.pairs
     )
@@ -92,10 +93,7 @@ def check_size(study: Study) -> None:
 
 
 def provenance_now(study: Study) -> dict[str, Any]:
-    return {
-        system.name: {"kind": system.kind, "config": system.config, **system.training_record}
-        for system in _systems(study)
-    }
+    return {system.name: system.provenance() for system in _systems(study)}
 
 
 def unused_items(study: Study, limit: int) -> list[Material]:
@@ -108,6 +106,10 @@ def unused_items(study: Study, limit: int) -> list[Material]:
 
 
 def why_no_tasks(study: Study) -> str:
+    if study.live_turns:
+        ready = {system.name for system in _systems(study) if system.can_reply}
+        unready = ", ".join(name for name in study.system_names if name not in ready)
+        return f"These can't talk until they are trained: {unready}." if unready else "Give topics."
     answered = Response.objects.filter(system__corpus=study.corpus_id)
     silent = [n for n in study.system_names if not answered.filter(system__name=n).exists()]
     if silent:
@@ -132,7 +134,11 @@ def _answered(study: Study, left_out: LeftOut) -> Iterator[Material]:
         return
     related = StudyItem.objects.filter(study__in=[study, *study.predecessors()])
     used = set(related.values_list("key", flat=True))
-    responses = Response.objects.filter(system__in=names, failure="")
+    if study.live_turns:
+        if all(system.can_reply for system in _systems(study)):
+            yield from (topic for topic in topics(study) if topic.key not in used)
+        return
+    responses = Response.objects.filter(system__in=names)
     # `human` answers a whole corpus, but the items that no other system reached aren't missing.
     others = responses.exclude(system__kind=System.Kind.HUMAN)
     reach = (others if others.exists() else responses).aggregate(n=Max("item__rank", default=0))[
@@ -142,7 +148,7 @@ def _answered(study: Study, left_out: LeftOut) -> Iterator[Material]:
         ranks = (start, min(start + BATCH_SIZE - 1, reach))
         items = Item.objects.filter(corpus=study.corpus_id, rank__range=ranks)
         texts: defaultdict[int, dict[str, str]] = defaultdict(dict)
-        answers = Response.objects.filter(item__in=items, failure="")
+        answers = Response.objects.filter(item__in=items)
         for item, system, text in answers.values_list("item", "system", "text"):
             if system in names:
                 texts[item][names[system]] = text
@@ -192,7 +198,7 @@ def study_warnings(study: Study) -> list[str]:
     if not study.task_count:
         return [why_no_tasks(study)]
     warnings, left_out = [], LeftOut(**study.left_out)
-    if (items := study.task_count // len(study.pairs)) < study.items:
+    if (items := study.task_count // len(study.pairs)) < study.items and not study.live_turns:
         warnings.append(
             f"The study has {items:,} items, not {study.items:,}: no others have a response from "
             f"every system{' and pass the filter' if left_out.offensive else ''}."
@@ -206,8 +212,15 @@ def study_warnings(study: Study) -> list[str]:
         warnings.append(f"Tasks with an empty response: {empty:,}. They are still rated.")
     if identical := identical_responses(study).count():
         warnings.append(f"Tasks with identical responses: {identical:,}. They are still rated.")
+    flawed = Response.objects.filter(system__in=_systems(study), flaw__in=("refusal", "cut_off"))
+    if count := flawed.filter(item__key__in=study.shown_items.values("key")).count():
+        warnings.append(f"Responses that are refusals or cut off: {count:,}. They are still rated.")
     others = (Check.Kind.CONTROL, Check.Kind.GOLD)
-    if study.checks_each > 2 and not study.checks.filter(kind__in=others).exists():
+    if (
+        study.checks_each > 2
+        and not study.live_turns
+        and not study.checks.filter(kind__in=others).exists()
+    ):
         warnings.append(
             "All checks are instruction checks: no control item could be made, and there are no "
             "gold items."

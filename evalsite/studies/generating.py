@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from django.conf import settings
 from django.db import transaction
 
 from evalsite.corpora.models import Corpus
@@ -11,9 +10,9 @@ from evalsite.studies.definition.files import define_study
 from evalsite.studies.filling import fill_tasks
 from evalsite.studies.models import DEFAULT_ITEMS, Study
 from evalsite.systems.models import System
-from evalsite.systems.planning import Plan, Training, plan_generation
+from evalsite.systems.outputs import shortfalls
+from evalsite.systems.planning import Plan, Training, plan_generation, require_libraries
 from evalsite.systems.waiting import wait_for
-from generation.catalog import require_model_libraries
 from generation.errors import InputError
 
 
@@ -34,8 +33,7 @@ def generate(
         if study:  # a follow-up takes the items after those of the studies it follows
             wanted += sum(earlier.shown_items.count() for earlier in study.predecessors())
         plan = plan_generation(corpus, names, wanted, training)
-        if plan.jobs and settings.EMBEDDED_BROKER:
-            require_model_libraries()
+        require_libraries(plan.jobs)
         if study:
             _adopt(study, corpus, items)
         elif slug:
@@ -44,7 +42,10 @@ def generate(
     wait_for(plan.jobs)
     for system in plan.systems:
         system.refresh_from_db()
-    return Outcome(plan, study, fill_tasks(study) + _unused(study, plan.systems) if study else [])
+    warnings = [warning for system in plan.systems for warning in shortfalls(system)]
+    return Outcome(
+        plan, study, warnings + (fill_tasks(study) + _unused(study, plan.systems) if study else [])
+    )
 
 
 def _adopt(study: Study, corpus: Corpus, items: int | None) -> None:

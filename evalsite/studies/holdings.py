@@ -23,5 +23,7 @@ def find_slots(rater: Participation, judgments: QuerySet[Judgment]) -> None:
         slot = slots.hold(rater, shown.task_id, bool(shown.a_first), fill=True)
         Judgment.objects.filter(pk=judgment.pk).update(slot=slot, surplus=slot is None)
     if rater.seat is not None:
-        for shown in rater.assignments.filter(state=Assignment.State.SKIPPED):
+        for shown in rater.assignments.filter(
+            state__in=(Assignment.State.SKIPPED, Assignment.State.FAILED)
+        ):
             slots.hold(rater, shown.task_id, bool(shown.a_first), fill=True)

@@ -1,5 +1,6 @@
 """A study's life: draft, open, paused, closed."""
 
+import logging
 import random
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,6 +13,8 @@ from evalsite.studies.assignment import is_full
 from evalsite.studies.filling import fill_tasks, lock_study, why_no_tasks
 from evalsite.studies.models import Slot, Study, Task
 from generation.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 
 def get_study(slug: str) -> Study:
@@ -38,6 +41,7 @@ def launch_study(study: Study) -> list[str]:
         study.items_at_launch, study.quota_at_launch = study.items, study.judgments_per_task
     study.state = Study.State.OPEN
     study.save()
+    logger.info("%s is open", study)
     return warnings
 
 
@@ -48,6 +52,7 @@ def pause_study(study: Study) -> None:
         raise InputError(f'"{study}" is not open.')
     study.state = Study.State.PAUSED
     study.save(update_fields=["state"])
+    logger.info("%s is paused", study)
 
 
 @transaction.atomic
@@ -65,6 +70,7 @@ def close_study(study: Study) -> None:
         )
     study.state, study.closed_at = Study.State.CLOSED, timezone.now()
     study.save(update_fields=["state", "closed_at", "disclosures"])
+    logger.info("%s is closed", study)
 
 
 def add_slots(study: Study, first_lap: int = 0) -> None:

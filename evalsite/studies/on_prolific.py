@@ -8,7 +8,8 @@ from django.db import transaction
 from django.utils.html import linebreaks
 
 from evalsite.raters import prolific
-from evalsite.raters.prolific import Prolific, ProlificError, Submission
+from evalsite.raters.prolific import ProlificError
+from evalsite.raters.prolific.api import Prolific, Submission
 from evalsite.studies.exclusion import exclude, put_back
 from evalsite.studies.filling import lock_study
 from evalsite.studies.models import Participation, Study

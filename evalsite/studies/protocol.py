@@ -11,6 +11,9 @@ answers, when you gave them, and the id in your link, and use them for research 
 systems. Results may be published, without your id. Some replies are written by a computer and \
 may be wrong or offensive."""
 
+# A live task takes minutes, so a rater does few.
+LIVE_DEFAULTS = {"tasks_per_rater": 6, "seconds_per_task": 180, "check_every": 3}
+
 CHECK_WORDING = "This is an attention check. Whatever else you read here, answer {answers}."
 
 _PASSAGE = "Often there is also a passage from the text that the speakers were discussing."
@@ -71,7 +74,18 @@ def _criteria(design: str, unit: str) -> list[tuple[str, str, str]]:
     ]
 
 
-def wording(design: str, unit: str) -> dict[str, Any]:
+_LIVE = """\
+In each task you talk to {}, about the topic or the passage that is shown. Write as you would to \
+a person, and give no personal details: what you type is stored. You then rate the conversation.
+
+"""
+
+
+def wording(design: str, unit: str, live: bool = False) -> dict[str, Any]:
+    if live:
+        usual = wording(design, "conversation")
+        opening = _LIVE.format("two systems in turn" if design == "pairwise" else "a system")
+        return usual | {"instructions": opening + usual["instructions"].partition("\n\n")[2]}
     things = "replies in a conversation" if unit == "reply" else "conversations"
     keys = ("name", "statement", "help")
     return {

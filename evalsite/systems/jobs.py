@@ -1,5 +1,6 @@
 """The life of a job row: announced, claimed, leased, and finished or taken back."""
 
+import logging
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
@@ -16,6 +17,8 @@ from generation.errors import InputError
 
 RUN_JOB_TASK = "evalsite.run_job"
 MAX_WORKERS_LOST = 3
+
+logger = logging.getLogger(__name__)
 
 
 class LeaseLostError(Exception):
@@ -34,8 +37,10 @@ class Claim:
 
     def finish(self) -> None:
         self._row().update(state=Job.State.DONE, done=F("total"), finished_at=timezone.now())
+        logger.info("Job %d is done: %s", self.job.pk, self.job)
 
     def fail(self, cause: str) -> None:
+        logger.error("Job %d failed: %s: %s", self.job.pk, self.job, cause)
         self._row().update(state=Job.State.FAILED, error=cause, finished_at=timezone.now())
 
     def hand_back(self) -> None:
@@ -53,6 +58,7 @@ def claim_job(job_id: int) -> Claim | None:
     unclaimed = Job.objects.filter(pk=job_id, state=Job.State.QUEUED, attempt=job.attempt)
     job.attempt += 1
     if unclaimed.update(state=Job.State.RUNNING, attempt=job.attempt, lease_until=_lease_end()):
+        logger.info("Job %d, attempt %d: %s", job.pk, job.attempt, job)
         return Claim(job)
     return None
 
@@ -76,8 +82,9 @@ def keep_jobs_moving(announce_all: bool = False) -> None:
     if not announce_all:
         long_ago = now - timedelta(seconds=settings.JOB_LEASE_SECONDS)
         due = due.filter(Q(announced_at=None) | Q(announced_at__lt=long_ago))
-    for job_id in list(due.order_by("pk").values_list("pk", flat=True)):
-        app.send_task(RUN_JOB_TASK, [job_id])
+    for job_id, kind in list(due.order_by("pk").values_list("pk", "kind")):
+        queue = settings.QUEUES["gpu" if kind == Job.Kind.TRAIN else "cpu"]
+        app.send_task(RUN_JOB_TASK, [job_id], queue=queue)
         Job.objects.filter(pk=job_id).update(announced_at=now)
 
 
@@ -97,7 +104,7 @@ def cancel_job(job: Job) -> None:
 
 @transaction.atomic
 def resume_job(job: Job) -> None:
-    if job.system.jobs.filter(kind=job.kind, pk__gt=job.pk).exists():
+    if job.system.jobs.filter(kind=job.kind, start=job.start, pk__gt=job.pk).exists():
         raise InputError(f"A later job to {job} has taken this one's place.")
     stopped = _with_dependents(job).filter(state__in=(Job.State.FAILED, Job.State.CANCELLED))
     stopped.update(
@@ -110,13 +117,16 @@ def _with_dependents(job: Job) -> QuerySet[Job]:
     if job.kind != Job.Kind.TRAIN:
         return Job.objects.filter(pk=job.pk)
     systems = [job.system, *job.system.variants.all()]
-    return Job.objects.filter(system__in=systems, pk__gte=job.pk)
+    waiting = Q(kind=Job.Kind.DECODE, state=Job.State.QUEUED)
+    return Job.objects.filter(Q(pk__gte=job.pk) | waiting, system__in=systems)
 
 
 def _ready_jobs() -> QuerySet[Job]:
-    """Decoding waits for the training it needs, and for the system's earlier decoding."""
+    """Decoding waits for the training it needs, and for earlier decoding of the same items."""
     own, base = Q(system=OuterRef("system")), Q(system=OuterRef("system__base"))
-    earlier = own & Q(kind=OuterRef("kind"), pk__lt=OuterRef("pk"))
+    overlaps = Q(start__lt=OuterRef("start") + OuterRef("total"))
+    overlaps &= Q(start__gt=OuterRef("start") - F("total"))
+    earlier = own & overlaps & Q(kind=OuterRef("kind"), pk__lt=OuterRef("pk"))
     awaited = earlier | ((own | base) & Q(kind=Job.Kind.TRAIN) & ~Q(kind=OuterRef("kind")))
     blocked = Exists(Job.objects.filter(awaited, state__in=Job.ACTIVE))
     return Job.objects.filter(~blocked, state=Job.State.QUEUED)

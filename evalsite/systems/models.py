@@ -1,8 +1,6 @@
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.db import models
 
 from evalsite.corpora.models import Corpus, Item
@@ -16,6 +14,7 @@ class System(models.Model):
         TRAINED = "trained"
         IMPORTED = "imported"
         HUMAN = "human"
+        EXTERNAL = "external"  # a Hugging Face model, or a chat endpoint
 
     corpus = models.ForeignKey(Corpus, models.CASCADE, related_name="systems")
     name = models.CharField(max_length=200)
@@ -33,14 +32,27 @@ class System(models.Model):
         return self.name
 
     @property
-    def folder(self) -> Path:
-        return Path(settings.EVALSITE_HOME, "models", (self.base or self).run_key)
+    def storage_folder(self) -> str:
+        return f"models/{(self.base or self).run_key}"
+
+    @property
+    def can_reply(self) -> bool:
+        return self.kind == self.Kind.EXTERNAL or bool(self.training_record)
 
     @property
     def training_record(self) -> dict[str, Any]:
         """Empty until training ends. Its settings are today's, which may decode another way."""
         record = (self.base or self).record
         return record | {"config": self.config} if record else {}
+
+    def provenance(self) -> dict[str, Any]:
+        """What a study keeps of it."""
+        record = {"kind": self.kind, "config": self.config, **self.training_record}
+        if self.kind == self.Kind.EXTERNAL:
+            record["revisions"] = sorted(
+                self.responses.values_list("revision", flat=True).distinct()
+            )
+        return record
 
     @property
     def perplexity(self) -> float | None:
@@ -52,15 +64,45 @@ class Response(models.Model):
     system = models.ForeignKey(System, models.CASCADE, related_name="responses")
     item = models.ForeignKey(Item, models.CASCADE, related_name="responses")
     text = models.TextField(blank=True)
-    # Why a model gave no whole reply. No study shows such a response.
-    failure = models.CharField(max_length=300, blank=True)
-    attention = models.JSONField(null=True, blank=True)  # as in `generation.decoding.Reply`
+    flaw = models.CharField(max_length=10, blank=True)
+    revision = models.CharField(max_length=200, blank=True)
+    attention = models.JSONField(null=True, blank=True)  # as in `generation.replies.Reply`
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["system", "item"], name="one_response")]
 
     def __str__(self) -> str:
         return self.text[:80]
+
+
+class Failure(models.Model):
+    """Why an item has no response from a system. The next run tries it again."""
+
+    system = models.ForeignKey(System, models.CASCADE, related_name="failures")
+    item = models.ForeignKey(Item, models.CASCADE)
+    cause = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["system", "item"], name="one_failure")]
+
+    def __str__(self) -> str:
+        return self.cause
+
+
+class ChatRequest(models.Model):
+    """One live reply. As with a job, the row is the truth and a message only wakes a worker."""
+
+    system = models.ForeignKey(System, models.CASCADE, related_name="chat_requests")
+    prompt = models.JSONField()  # a `Prompt`: it holds the whole conversation so far
+    reply = models.TextField(blank=True)
+    failure = models.TextField(blank=True)
+    claimed_until = models.DateTimeField(null=True, blank=True)
+    announced_at = models.DateTimeField(null=True, blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"a reply by {self.system}"
 
 
 class Job(models.Model):
@@ -83,6 +125,7 @@ class Job(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     total = models.PositiveIntegerField(help_text="Steps to train, or items to answer")
+    start = models.PositiveIntegerField(default=0, help_text="Decoding: the items before its own")
     done = models.PositiveIntegerField(default=0)
     stage = models.CharField(max_length=40, blank=True, help_text="While preparing the corpus")
     loss = models.FloatField(null=True, blank=True)
@@ -98,7 +141,8 @@ class Job(models.Model):
     finished_at = models.DateTimeField(null=True, blank=True)
 
     def __str__(self) -> str:
-        return f"{self.kind} {self.system}"
+        part = f" from item {self.start + 1:,}" if self.start else ""
+        return f"{self.kind} {self.system}{part}"
 
     @property
     def is_active(self) -> bool:

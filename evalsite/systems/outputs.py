@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
+from django.db.models import Case, Count, When
 
 from evalsite.corpora import store
 from evalsite.corpora.contexts import format_context, parse_context
@@ -11,7 +12,7 @@ from evalsite.corpora.models import Corpus, Item, Unit
 from evalsite.systems.models import HUMAN, Response, System
 from evalsite.systems.outputs_file import Outputs
 from generation.catalog import ARCHITECTURES
-from generation.corpora.records import Dialogue, Turn
+from generation.corpora.records import Dialogue
 from generation.errors import InputError
 
 
@@ -69,7 +70,7 @@ def import_outputs(corpus_name: str, outputs: Outputs, replace: bool = False) ->
             summary.unchanged += 1
             continue
         if system.kind != System.Kind.IMPORTED:
-            origin = "the corpus's own replies" if name.casefold() == HUMAN else "trained here"
+            origin = "the corpus's own replies" if name.casefold() == HUMAN else "run here"
             raise InputError(
                 f'{outputs.places[item]}: the system "{name}" is {origin}, and its response to '
                 f'"{item}" can\'t be set from a file. Give your system another name.'
@@ -116,7 +117,7 @@ def _resolve_items(corpus: Corpus, outputs: Outputs) -> dict[str, int]:
             if item.key in outputs.contexts:
                 _check_context(item, outputs)
 
-    dialogues = []
+    dialogues, scripts = [], outputs.scripts() if outputs.whole_conversations else {}
     for key, place in outputs.places.items():
         if key in ids:
             continue
@@ -125,8 +126,8 @@ def _resolve_items(corpus: Corpus, outputs: Outputs) -> dict[str, int]:
                 f'{place}: "{corpus}" has no test item "{key}". export_items lists its items.'
             )
         turns = parse_context(outputs.contexts.get(key, ""), place)
-        if outputs.whole_conversations:  # each system's differs, so only a topic can be shared
-            turns = turns or (Turn("", ""),)
+        if outputs.whole_conversations:  # the user's side, which further systems can be asked
+            turns = scripts.get(key, ())
         if not turns:
             raise InputError(f'{place}: item "{key}" has no context.')
         dialogues.append(Dialogue(key, turns, outputs.documents.get(key, ""), "test", "next"))
@@ -153,8 +154,25 @@ def _check_context(item: Item, outputs: Outputs) -> None:
             )
 
 
+def shortfalls(system: System) -> list[str]:
+    """What went wrong with a model's responses, in words."""
+    words = {"refusal": "refusals", "empty": "empty", "cut_off": "cut off at max_new_tokens"}
+    flaws = system.responses.exclude(flaw="").values_list("flaw").annotate(Count("pk"))
+    found = [f"Responses by {system} that are {words[flaw]}: {count:,}." for flaw, count in flaws]
+    for cause, count in system.failures.values_list("cause").annotate(Count("pk"))[:10]:
+        found.append(
+            f"Items that {system} failed on, which the next run retries: {count:,} ({cause})"
+        )
+    return found
+
+
 def response_rows(systems: Sequence[System]) -> Iterator[tuple[str, str, str]]:
-    rows = Response.objects.filter(system__in=systems).order_by("item__rank", "system__name")
+    # Sorted here: each database has its own idea of alphabetical order.
+    by_name = sorted(systems, key=lambda system: system.name)
+    order = Case(
+        *(When(system=system, then=rank) for rank, system in enumerate(by_name)), default=0
+    )
+    rows = Response.objects.filter(system__in=systems).order_by("item__rank", order)
     return rows.values_list("item__key", "system__name", "text").iterator(store.BATCH_SIZE)
 
 

@@ -6,7 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from evalsite.corpora.transcripts import SYSTEM, USER, format_transcript, read_transcript
+from evalsite.corpora.transcripts import (
+    SYSTEM,
+    USER,
+    format_transcript,
+    parse_transcript,
+    read_transcript,
+)
 from generation.corpora.records import Turn
 from generation.errors import InputError
 from generation.tables import Row, Table, checked_name, read_table
@@ -40,6 +46,12 @@ class Outputs:
     notes: dict[str, str] = field(default_factory=dict)
     places: dict[str, str] = field(default_factory=dict)  # each item's first row
     whole_conversations: bool = False
+
+    def scripts(self) -> dict[str, tuple[Turn, ...]]:
+        """The user's turns in each item's first conversation."""
+        firsts = {item: text for (item, _), text in reversed(self.responses.items())}
+        said = {item: parse_transcript(text) for item, text in firsts.items()}
+        return {item: tuple(t for t in turns if t.speaker == USER) for item, turns in said.items()}
 
 
 def read_outputs(path: Path, encoding: str | None = None) -> Outputs:
@@ -140,6 +152,8 @@ def _add(outputs: Outputs, row: Row, spellings: dict[str, str]) -> None:
     outputs.places.setdefault(item, row.place)
     # People often fill these in on an item's first row only.
     shared = {"context": outputs.contexts, "document": outputs.documents, "note": outputs.notes}
+    if outputs.whole_conversations:  # there a context can only be a word on the setting
+        shared["context"] = outputs.notes if not row["note"] else {}
     for role, by_item in shared.items():
         if row[role] and by_item.setdefault(item, row[role]) != row[role]:
             raise InputError(

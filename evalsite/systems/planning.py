@@ -1,21 +1,33 @@
 """Work out which jobs a request for responses still needs, and queue only those."""
 
-import shutil
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import asdict, dataclass
 from functools import partial
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import QuerySet
 
 from evalsite.corpora.models import Corpus, Item
+from evalsite.systems import checkpoints
 from evalsite.systems.models import Job, System
 from evalsite.systems.outputs import systems_by_name
-from generation.catalog import ARCHITECTURES
+from generation.catalog import ARCHITECTURES, require_model_libraries
 from generation.config import DECODING_SETTINGS, DEFAULT_PRESET, Config, configure
 from generation.errors import InputError
+from generation.external.config import (
+    EXTERNAL_FORMS,
+    PACE_SETTINGS,
+    checked_external_name,
+    configure_external,
+    is_endpoint,
+    is_external,
+)
 from generation.overrides import Overrides
+
+SHARE = 250  # items in a decoding job, where there may be several workers
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,7 @@ class Training:
     max_steps: int | None = None
     retrain: bool = False
     overrides: Overrides | None = None
+    trained_on: Corpus | None = None  # if not on the corpus that is to be answered
 
 
 @dataclass(frozen=True)
@@ -38,72 +51,129 @@ class Plan:
 
 @transaction.atomic
 def plan_generation(corpus: Corpus, names: Sequence[str], items: int, training: Training) -> Plan:
-    # Two commands at once must find each other's jobs.
-    Corpus.objects.select_for_update().get(pk=corpus.pk)
     items = min(items, corpus.items.count())
     if not items:
         raise InputError(f'"{corpus}" has no test dialogues, so there is nothing to answer.')
+    systems, jobs = set_up_systems(corpus, names, training), []
+    for system in systems:
+        if system.kind == System.Kind.TRAINED:
+            jobs += training_jobs(system)
+        if system.kind in (System.Kind.TRAINED, System.Kind.EXTERNAL):
+            jobs += [
+                _job(system, Job.Kind.DECODE, size, start)
+                for start, size in _shares(system, items)
+                if unanswered_items(system, start, size).exists()
+            ]
+    return Plan(systems, items, list(dict.fromkeys(jobs)))
+
+
+@transaction.atomic
+def set_up_systems(corpus: Corpus, names: Sequence[str], training: Training) -> list[System]:
+    # Two commands at once must find each other's systems and jobs.
+    Corpus.objects.select_for_update().get(pk=corpus.pk)
     for name in map(str.casefold, names):
         base = ARCHITECTURES[name].trained_as if name in ARCHITECTURES else None
         if training.retrain and base and base not in map(str.casefold, names):
             raise InputError(f"{name} decodes the checkpoint of {base}. To retrain, name both.")
-    settled: dict[str, System] = {}
-    systems = [
-        _system(corpus, name, training, settled)
-        for name in dict.fromkeys(name.casefold() for name in names)
-    ]
-    jobs = []
-    for system in systems:
-        if system.kind != System.Kind.TRAINED:
-            continue
-        trained = system.base or system
-        if not trained.record:
-            jobs.append(_job(trained, Job.Kind.TRAIN, trained.config["max_steps"]))
-        if unanswered_items(system, items).exists():
-            jobs.append(_job(system, Job.Kind.DECODE, items))
-    return Plan(systems, items, list(dict.fromkeys(jobs)))
+    settled: dict[tuple[int, str], System] = {}
+    return list(dict.fromkeys(_system(corpus, name, training, settled) for name in names))
 
 
-def unanswered_items(system: System, sample_size: int) -> QuerySet[Item]:
-    sample = Item.objects.filter(corpus_id=system.corpus_id, rank__lte=sample_size)
+def training_jobs(system: System) -> list[Job]:
+    trained = system.base or system
+    return [] if trained.record else [_job(trained, Job.Kind.TRAIN, trained.config["max_steps"])]
+
+
+def require_libraries(jobs: Sequence[Job]) -> None:
+    """Where the worker is this installation, a job that couldn't run is refused at once."""
+    for job in jobs if settings.EMBEDDED_BROKER else ():
+        require_model_libraries(job.system.name)
+
+
+def unanswered_items(system: System, start: int, count: int) -> QuerySet[Item]:
+    sample = Item.objects.filter(corpus_id=system.corpus_id, rank__range=(start + 1, start + count))
     return sample.exclude(pk__in=system.responses.values("item_id")).order_by("rank")
 
 
-def _job(system: System, kind: Job.Kind, total: int) -> Job:
-    active = system.jobs.filter(kind=kind, state__in=Job.ACTIVE, total__gte=total).first()
-    return active or Job.objects.create(system=system, kind=kind, total=total)
+def _shares(system: System, items: int) -> list[tuple[int, int]]:
+    """Each decoding job's start and size. An endpoint gets one, so that its concurrency holds."""
+    if settings.EMBEDDED_BROKER or is_endpoint(system.name):
+        return [(0, items)]
+    return [(start, min(SHARE, items - start)) for start in range(0, items, SHARE)]
 
 
-def _system(corpus: Corpus, name: str, training: Training, settled: dict[str, System]) -> System:
+def _job(system: System, kind: Job.Kind, total: int, start: int = 0) -> Job:
+    active = system.jobs.filter(kind=kind, state__in=Job.ACTIVE, start=start, total__gte=total)
+    return active.first() or Job.objects.create(system=system, kind=kind, total=total, start=start)
+
+
+def _system(
+    corpus: Corpus, given: str, training: Training, settled: dict[tuple[int, str], System]
+) -> System:
     """`settled` keeps a system that another builds on from being retrained twice."""
-    if name not in settled:
+    given = checked_external_name(given) if is_external(given) else given
+    name = given.casefold()
+    if (corpus.pk, name) not in settled:
         existing = systems_by_name(corpus).get(name)
-        if existing and existing.kind != System.Kind.TRAINED:
-            settled[name] = existing
-        elif name in ARCHITECTURES and (base := ARCHITECTURES[name].trained_as):
-            settled[name] = _variant(name, _system(corpus, base, training, settled), training)
+        own_base = ARCHITECTURES[name].trained_as if name in ARCHITECTURES else None
+        source = training.trained_on or (
+            existing.base.corpus if existing and existing.base else corpus
+        )
+        if existing and existing.kind in (System.Kind.IMPORTED, System.Kind.HUMAN):
+            system = existing
+        elif is_external(given):
+            system = _external(corpus, given, existing, training)
+        elif own_base or (name in ARCHITECTURES and source != corpus):
+            base = _system(source, own_base or name, training, settled)
+            system = _variant(corpus, name, base, training)
         elif existing and not training.retrain:
-            settled[name] = _brought_up_to_date(existing, training)
+            system = _brought_up_to_date(existing, training)
         else:
             if existing:
-                transaction.on_commit(partial(shutil.rmtree, existing.folder, ignore_errors=True))
+                transaction.on_commit(partial(checkpoints.discard, copy(existing)), robust=True)
                 existing.delete()
-            settled[name] = _new_system(corpus, name, training)
-    return settled[name]
+            system = _new_system(corpus, name, training)
+        settled[corpus.pk, name] = system
+    return settled[corpus.pk, name]
+
+
+def _external(corpus: Corpus, name: str, existing: System | None, training: Training) -> System:
+    asked = _settings(name, training) | ({} if training.seed is None else {"seed": training.seed})
+    if existing is None:
+        config = asdict(configure_external(name, asked))
+        return corpus.systems.create(
+            name=config["system"], kind=System.Kind.EXTERNAL, config=config
+        )
+    config = asdict(
+        configure_external(existing.name, asked if training.retrain else existing.config | asked)
+    )
+    changed = {key for key, value in config.items() if value != existing.config.get(key, value)}
+    if training.retrain:
+        _forget_responses(existing)
+    elif (matters := changed - set(PACE_SETTINGS)) and existing.responses.exists():
+        raise InputError(
+            f"{existing} has answered with another {' and '.join(sorted(matters))}. Add --retrain "
+            "to discard those responses; launched studies keep what they showed."
+        )
+    existing.config = config
+    existing.save()
+    return existing
 
 
 def _settings(name: str, training: Training) -> dict[str, Any]:
     return training.overrides.of(name) if training.overrides else {}
 
 
-def _variant(name: str, base: System, training: Training) -> System:
+def _variant(corpus: Corpus, name: str, base: System, training: Training) -> System:
     if base.kind != System.Kind.TRAINED:
         raise InputError(
             f"{name} decodes the checkpoint of {base}, which here is an imported system."
         )
-    system = base.variants.filter(name=name).first() or System(
-        corpus=base.corpus, name=name, kind=System.Kind.TRAINED, base=base
+    system = corpus.systems.filter(name=name).first() or System(
+        corpus=corpus, name=name, kind=System.Kind.TRAINED, base=base
     )
+    if system.base != base:
+        raise InputError(f'"{corpus}" already has a {name} that was trained on another corpus.')
     own = system.config | _settings(name, training)
     config = base.config | {"system": name} | {k: own[k] for k in DECODING_SETTINGS if k in own}
     if system.pk and config != system.config:
@@ -121,9 +191,9 @@ def _brought_up_to_date(system: System, training: Training) -> System:
     changes = {key: value for key, value in asked.items() if value != config[key]}
     further = changes.get("max_steps", 0) > config["max_steps"]
     if fixed := changes.keys() - {*DECODING_SETTINGS, *["max_steps"] * further}:
-        settings = ", ".join(f"{key} = {config[key]}" for key in sorted(fixed))
+        listed = ", ".join(f"{key} = {config[key]}" for key in sorted(fixed))
         raise InputError(
-            f'{system} was already set up on "{system.corpus}" with {settings}. Add --retrain to '
+            f'{system} was already set up on "{system.corpus}" with {listed}. Add --retrain to '
             "discard it and its responses and start again; launched studies keep what they showed."
         )
     if changes:
@@ -140,19 +210,21 @@ def _brought_up_to_date(system: System, training: Training) -> System:
 def _forget_responses(system: System) -> None:
     system.jobs.filter(kind=Job.Kind.DECODE).delete()
     system.responses.all().delete()
+    system.failures.all().delete()
 
 
 def _new_system(corpus: Corpus, name: str, training: Training) -> System:
     if name not in ARCHITECTURES:
-        choices = dict.fromkeys([*ARCHITECTURES, *systems_by_name(corpus)])
+        choices = dict.fromkeys([*ARCHITECTURES, *systems_by_name(corpus), *EXTERNAL_FORMS])
         raise InputError(f'No system is called "{name}". Choose from: {", ".join(choices)}.')
     dialogues = corpus.dialogues.filter(split="train")
     if not dialogues.exists():
-        raise InputError(f'{name} can\'t be trained: "{corpus}" has no training dialogues.')
+        raise InputError(
+            f'{name} can\'t be trained: "{corpus}" has no training dialogues. To use one that is '
+            "trained on another corpus, name that with --trained-on."
+        )
     if ARCHITECTURES[name].reads_document and not dialogues.exclude(document=None).exists():
         raise InputError(f'{name} reads documents, and "{corpus}" has none.')
-    settings = _settings(name, training) | (
-        {} if training.seed is None else {"seed": training.seed}
-    )
-    config = configure(name, training.preset or DEFAULT_PRESET, 0, training.max_steps, settings)
+    asked = _settings(name, training) | ({} if training.seed is None else {"seed": training.seed})
+    config = configure(name, training.preset or DEFAULT_PRESET, 0, training.max_steps, asked)
     return corpus.systems.create(name=name, kind=System.Kind.TRAINED, config=asdict(config))

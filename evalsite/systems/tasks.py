@@ -9,36 +9,51 @@ from django.conf import settings
 from django.db import close_old_connections
 
 from evalsite.celery import app
-from evalsite.systems import jobs, runner
+from evalsite.systems import chat, jobs, runner
+from evalsite.systems.attempt import shutting_down
+from evalsite.systems.loaded import LoadedSystems
 
 logger = logging.getLogger(__name__)
+_loaded = LoadedSystems()
 
 
 @app.task(name=jobs.RUN_JOB_TASK)
 def run_job(job_id: int) -> None:
-    if not runner.shutting_down.is_set() and (claim := jobs.claim_job(job_id)):
+    if not shutting_down.is_set() and (claim := jobs.claim_job(job_id)):
         runner.run_job(claim)
-        jobs.keep_jobs_moving()
+        # All of them: this worker may be holding messages that an idle one could act on.
+        jobs.keep_jobs_moving(announce_all=True)
+
+
+@app.task(name=chat.REPLY_TASK)
+def reply(request_id: int) -> None:
+    chat.answer(request_id, _loaded)
+
+
+@app.task(name=chat.LOAD_TASK)
+def load(system_id: int) -> None:
+    chat.warm_up(system_id, _loaded)
 
 
 @signals.worker_ready.connect
 def start_watching(**_: Any) -> None:
-    threading.Thread(target=_watch_jobs, daemon=True).start()
+    if set(app.amqp.queues.consume_from) != {settings.QUEUES["chat"]}:
+        threading.Thread(target=_watch_jobs, daemon=True).start()
 
 
 @signals.worker_shutting_down.connect
 def stop_work(**_: Any) -> None:
-    runner.shutting_down.set()
+    shutting_down.set()
 
 
 def _watch_jobs() -> None:
     # A worker that has just died may have taken announcements with it.
     announce_all = True
-    while not runner.shutting_down.is_set():
+    while not shutting_down.is_set():
         try:
             close_old_connections()
             jobs.keep_jobs_moving(announce_all)
             announce_all = False
         except Exception:
             logger.exception("Could not look for waiting jobs")
-        runner.shutting_down.wait(settings.JOB_LEASE_SECONDS / 6)
+        shutting_down.wait(settings.JOB_LEASE_SECONDS / 6)

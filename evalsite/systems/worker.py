@@ -3,7 +3,7 @@
 import os
 import socket
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
@@ -13,20 +13,27 @@ from filelock import FileLock
 from evalsite.celery import app
 from evalsite.systems.children import child_module
 
+JOB_QUEUES, CHAT_QUEUES = ("gpu", "cpu"), ("chat",)
+REPLIES_AT_ONCE = 16
 
-def run_worker() -> None:
+
+def run_worker(queues: Sequence[str]) -> None:
     """One job at a time, since each uses all the cores or a whole GPU.
 
     For that reason too, a second worker on the embedded broker stands by until the first ends.
     """
-    turn = FileLock(settings.EVALSITE_HOME / "worker.lock", poll_interval=0.5)
+    chat = tuple(queues) == CHAT_QUEUES
+    turn = FileLock(settings.EVALSITE_HOME / f"worker{'-chat' * chat}.lock", poll_interval=0.5)
+    if chat and settings.EMBEDDED_BROKER:  # a rater is waiting
+        app.conf.broker_transport_options = {"polling_interval": 0.25}
     with turn if settings.EMBEDDED_BROKER else nullcontext():
         app.worker_main(
             [
                 "worker",
                 # Unlike the solo pool, it keeps answering the broker during a long job.
                 "--pool=threads",
-                "--concurrency=1",
+                f"--concurrency={REPLIES_AT_ONCE if chat else 1}",
+                f"--queues={','.join(settings.QUEUES[name] for name in queues)}",
                 "--loglevel=WARNING",
                 f"--hostname=evalsite-{os.getpid()}@{socket.gethostname()}",
                 "--without-gossip",
@@ -41,16 +48,18 @@ def worker_log() -> Path:
 
 
 @contextmanager
-def embedded_worker() -> Iterator[subprocess.Popen[bytes] | None]:
+def embedded_worker(chat: bool = False) -> Iterator[subprocess.Popen[bytes] | None]:
     """None with Redis or RabbitMQ, whose workers are started separately."""
     if not settings.EMBEDDED_BROKER:
         yield None
         return
     # The broker's tables are made on first use, which two processes must not race for.
     with FileLock(settings.EVALSITE_HOME / "broker.lock"), app.connection_for_write() as broker:
-        broker.SimpleQueue(settings.CELERY_TASK_DEFAULT_QUEUE).close()
+        for name in settings.QUEUES.values():
+            broker.SimpleQueue(name).close()
+    queues = ",".join(CHAT_QUEUES if chat else JOB_QUEUES)
     with (
         worker_log().open("ab") as log,
-        child_module("evalsite", "worker", stdout=log, stderr=log) as process,
+        child_module("evalsite", "worker", f"--queues={queues}", stdout=log, stderr=log) as process,
     ):
         yield process

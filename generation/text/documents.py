@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 
 from generation.text.tokens import SENTENCE_ENDS, tokenize
 
@@ -57,12 +58,23 @@ def anchored_section(lines: tuple[Line, ...], anchor: str) -> range | None:
     return None
 
 
-def tokens_to_read(document: str, anchor: str, limit: int) -> list[str]:
+def _lines_to_read(document: str, anchor: str) -> tuple[Line, ...]:
     lines = parse(document)
     if section := anchored_section(lines, anchor):
-        lines = lines[: min(LEAD_LINES, section.start)] + lines[section.start : section.stop]
+        return lines[: min(LEAD_LINES, section.start)] + lines[section.start : section.stop]
+    return lines
+
+
+def text_to_read(document: str, anchor: str, words: int) -> str:
+    """The same part as `tokens_to_read` takes, as it was written and without tags."""
+    text = "\n".join(line.text for line in _lines_to_read(document, anchor))
+    ends = [word.end() for word in islice(re.finditer(r"\S{1,20}", text), words)]
+    return text[: ends[-1]] if ends else ""
+
+
+def tokens_to_read(document: str, anchor: str, limit: int) -> list[str]:
     tokens: list[str] = []
-    for line in lines:
+    for line in _lines_to_read(document, anchor):
         if line.tag:
             tokens += tokenize(_TAG.sub(r" \g<0> ", line.source))[:LINE_TOKENS]
         else:

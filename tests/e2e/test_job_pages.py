@@ -11,7 +11,7 @@ def test_a_job_is_started_watched_cancelled_and_resumed_in_the_browser(site, bro
     site.add_admin()
     page = sign_in(browser, site.serve() + "/jobs/new/")
     page.get_by_label("cmr", exact=True).check()
-    page.get_by_label("Corpus").select_option("towns")
+    page.get_by_label("Corpus:").select_option("towns")
     page.get_by_label("Preset").select_option("tiny")
     page.get_by_label("Max steps").fill("260")
     submit(page, "Start")

@@ -17,7 +17,7 @@ from generation.models import build_model
 from generation.precision import has_bfloat16
 from generation.sampling import likeliest, sample
 from generation.training import Trainer
-from tests.support.networks import CPU, ONE_OF_EACH, VOCABULARY, make_examples
+from tests.support.networks import ONE_OF_EACH, VOCABULARY, make_examples
 from tests.support.site import ROOT
 
 LENGTHS = ((3, 90, 4), (17, 1, 2), (1, 130, 11), (30, 45, 7), (9, 2, 1))
@@ -174,7 +174,7 @@ def test_other_errors_pass_and_one_row_too_large_is_named():
         def work(parts):
             raise error
 
-        MicroBatches(configure("lstm", "tiny"), CPU).run(24, work)
+        MicroBatches(24).run(24, work)
 
     with pytest.raises(RuntimeError, match="shape"):
         fail_with(RuntimeError("shape"))

@@ -8,7 +8,7 @@ import torch
 from generation.config import configure
 from generation.corpora.records import Dialogue, Turn
 from generation.corpora.splits import prepare
-from generation.decoding import respond
+from generation.decoding import Responder
 from generation.provenance import describe_run
 from generation.training import train
 
@@ -21,7 +21,9 @@ def accuracy(system, dialogues, steps, folder):
     run = train(corpus, configure(system, "tiny", 0, steps, {"top_k": 1}), folder, CPU)
     tests = list(corpus.in_split("test"))
     prompts = [dialogue.prompt(len(dialogue.turns) - 1, dialogue.id) for dialogue in tests]
-    replies = {key: r.text for batch in respond(run, prompts, CPU) for key, r in batch.items()}
+    replies = {
+        key: r.text for batch in Responder(run, CPU).replies(prompts) for key, r in batch.items()
+    }
     right = [
         replies[dialogue.id].startswith(dialogue.turns[-1].text.split()[0]) for dialogue in tests
     ]

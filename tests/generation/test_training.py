@@ -14,7 +14,7 @@ from generation.corpora import jsonl, sample
 from generation.corpora.formats import read_corpus
 from generation.corpora.records import Dialogue, Prompt, Turn
 from generation.corpora.splits import prepare
-from generation.decoding import best_model, respond
+from generation.decoding import Responder, best_model
 from generation.errors import InputError
 from generation.provenance import describe_run
 from generation.runs import open_run
@@ -27,7 +27,9 @@ PROMPTS = [d.prompt(1, d.id) for d in list(CORPUS)[:8]]
 
 
 def replies(run, prompts=PROMPTS, device=CPU):
-    return {k: r.text for batch in respond(run, prompts, device) for k, r in batch.items()}
+    return {
+        k: r.text for batch in Responder(run, device).replies(prompts) for k, r in batch.items()
+    }
 
 
 def spooled(dialogues):

@@ -1,6 +1,7 @@
 import pytest
 
-from evalsite.raters.prolific import Prolific, ProlificError
+from evalsite.raters.prolific import ProlificError
+from evalsite.raters.prolific.api import Prolific
 from evalsite.studies import on_prolific
 from evalsite.studies.assignment import is_full
 from evalsite.studies.models import Participation
@@ -85,9 +86,7 @@ def test_signed_entry_refuses_a_bad_signature(panel, fault):
     study, sound = prolific_study(prolific_signed=True), {"audience": "http://testserver"}
     assert is_task(arrive(study, panel.entry("q", **sound)).page)
     query = panel.entry("p", **sound | fault)
-    assert (
-        "open this study from Prolific" in arrive(study, query).page
-    )
+    assert "open this study from Prolific" in arrive(study, query).page
 
 
 def test_a_signature_is_needed_once_and_resumes_anywhere(panel):

@@ -48,7 +48,9 @@ class FakeProlific(JsonServer):
     def answer(self, method, address, headers, body):
         path, query = urlsplit(address)[2:4]
         if path == "/.well-known/study/jwks.json":
-            key = jwt.algorithms.RSAAlgorithm.to_jwk(signing_key("prolific").public_key(), as_dict=True)
+            key = jwt.algorithms.RSAAlgorithm.to_jwk(
+                signing_key("prolific").public_key(), as_dict=True
+            )
             return 200, {"keys": [key | {"kid": "k1", "alg": "RS256", "use": "sig"}]}
         self.calls.append((method, path))
         if headers["Authorization"] != f"Token {TOKEN}":

@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
+from xml.etree import ElementTree
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -45,8 +46,18 @@ class Chart:
         return file.getvalue()
 
     def inline_svg(self) -> str:
-        svg = self.render("svg").decode()
-        return svg[svg.index("<svg") :]
+        """With styles as attributes, since the content security policy allows none inline."""
+        root = ElementTree.fromstring(self.render("svg"))
+        for element in root.iter():
+            element.tag = element.tag.rpartition("}")[2]
+            element[:] = [child for child in element if not child.tag.endswith("style")]
+            if target := element.attrib.pop("{http://www.w3.org/1999/xlink}href", None):
+                element.set("href", target)
+            for rule in filter(str.strip, element.attrib.pop("style", "").split(";")):
+                name, _, value = rule.partition(":")
+                element.set(name.strip(), value.strip())
+        root.set("stroke-linejoin", "round")
+        return ElementTree.tostring(root, "unicode")
 
 
 def new_figure(rows: int) -> Figure:

@@ -17,7 +17,9 @@ class Command(EvalsiteCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--corpus", required=True)
-        parser.add_argument("--systems", type=names, required=True, help="e.g. cmr+w,seq2seq,human")
+        parser.add_argument(
+            "--systems", type=names, required=True, help="e.g. cmr+w,human,hf:MODEL"
+        )
         parser.add_argument("--preset", choices=PRESETS, help=f"default: {DEFAULT_PRESET}")
         parser.add_argument("--max-steps", type=positive, help="default: the preset's")
         parser.add_argument("--seed", type=natural, help="default: 0")
@@ -25,6 +27,7 @@ class Command(EvalsiteCommand):
         parser.add_argument("--items", type=positive, help="default: the study's, or 1,000")
         parser.add_argument("--study", metavar="SLUG", help="fill this study, or a new draft")
         parser.add_argument("--retrain", action="store_true", help="discard earlier training")
+        parser.add_argument("--trained-on", metavar="CORPUS", help="if it isn't --corpus")
         add_json_option(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -32,6 +35,7 @@ class Command(EvalsiteCommand):
         training = Training(
             **{key: options[key] for key in ("preset", "seed", "max_steps", "retrain")},
             overrides=read_overrides(options["overrides"]) if options["overrides"] else None,
+            trained_on=get_corpus(options["trained_on"]) if options["trained_on"] else None,
         )
         outcome = generate(corpus, options["systems"], training, options["items"], options["study"])
         self.warn(outcome.warnings)

@@ -9,6 +9,7 @@ from evalsite.analysis.table_formats import as_text
 from evalsite.corpora.store import get_corpus
 from evalsite.management import base
 from evalsite.studies.models import DEFAULT_ITEMS
+from evalsite.systems.coverage import answering_systems
 from evalsite.systems.outputs import get_systems
 from generation.errors import InputError
 from generation.files import read_text
@@ -45,7 +46,7 @@ class Command(base.EvalsiteCommand):
         else:
             base.prepare_database()
             corpus, names = get_corpus(options["corpus"]), options["systems"]
-            systems = get_systems(corpus, names) if names else automatic.answering_systems(corpus)
+            systems = get_systems(corpus, names) if names else answering_systems(corpus)
             scores = automatic.score_systems([*dict.fromkeys(systems)], options["items"], settings)
             data = {name: own.as_json() for name, own in scores.items()}
         table = automatic.metrics_table(scores)

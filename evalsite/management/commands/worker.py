@@ -9,27 +9,39 @@ from typing import Any
 from django.core.management import CommandParser
 from django.db import close_old_connections
 
-from evalsite.management.base import EvalsiteCommand
+from evalsite.access.logs import log_events
+from evalsite.management.base import EvalsiteCommand, names
 from evalsite.raters import prolific
 from evalsite.studies.on_prolific import sync_running_studies
-from evalsite.systems.worker import run_worker
+from evalsite.systems.worker import CHAT_QUEUES, JOB_QUEUES, run_worker
+from generation.errors import InputError
 from generation.lifetime import when_parent_exits
 
 SECONDS_BETWEEN_SYNCS = 120
 
 
 class Command(EvalsiteCommand):
-    help = "Run a Celery worker that trains and decodes. Start one for each GPU."
+    help = "Run a Celery worker that trains and decodes, or chats. Start one for each GPU."
 
     def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--queues",
+            type=names,
+            default=JOB_QUEUES,
+            help="gpu trains and cpu decodes (default: both); chat, alone, gives live replies",
+        )
         parser.add_argument("--exit-with-parent", action="store_true", help=SUPPRESS)
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["exit_with_parent"]:
             when_parent_exits(lambda: os.kill(os.getpid(), signal.SIGTERM))
-        if prolific.has_token():
+        queues = tuple(options["queues"])
+        if queues != CHAT_QUEUES and not set(queues) <= set(JOB_QUEUES):
+            raise InputError("--queues takes gpu, cpu or both; or chat, in a worker of its own.")
+        log_events()
+        if prolific.has_token() and queues != CHAT_QUEUES:
             threading.Thread(target=_keep_in_step_with_prolific, daemon=True).start()
-        run_worker()
+        run_worker(queues)
 
 
 def _keep_in_step_with_prolific() -> None:

@@ -6,12 +6,15 @@ from typing import Any
 from django import forms
 
 from evalsite.studies import protocol
-from evalsite.studies.definition.fields import PairsField
+from evalsite.studies.definition.fields import LinesField, PairsField
+from evalsite.studies.definition.form import StudyForm
 from evalsite.studies.models import Study
 from generation.catalog import ARCHITECTURES
+from generation.external.config import EXTERNAL_FORMS
 
 QUESTIONNAIRE_TASKS = 100  # what a questionnaire starts with, at most
 
+LIVE_KEYS = ("live_turns", "topics", "reply_seconds")
 PRESETS = {
     "pairwise": "Pairwise: a crowd compares two responses at a time (Qin et al. 2019)",
     "absolute questionnaire": "Questionnaire: every rater scores everything (Christensen et al.)",
@@ -24,6 +27,16 @@ PAIRINGS = {"one": "One against the rest", "all": "All pairs", "chosen": "The pa
 class DesignForm(forms.Form):
     preset = forms.ChoiceField(choices=PRESETS, widget=forms.RadioSelect)
     systems = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    models = LinesField(
+        20,
+        rows=2,
+        required=False,
+        label="Further language models",
+        help_text=f"One on each line: {' or '.join(EXTERNAL_FORMS)}.",
+    )
+    live_turns = StudyForm.base_fields["live_turns"]
+    topics = StudyForm.base_fields["topics"]
+    reply_seconds = StudyForm.base_fields["reply_seconds"]
     pairing = forms.ChoiceField(choices=PAIRINGS, widget=forms.RadioSelect, label="If pairwise")
     focus = forms.ChoiceField(label="The one against the rest")
     pairs = PairsField(required=False, label="Listed pairs", help_text="One on each line: a vs b")
@@ -35,19 +48,23 @@ class DesignForm(forms.Form):
             pairing = "all"
         preset = study.design + " questionnaire" * study.questionnaire
         initial = {"preset": preset, "systems": names, "focus": names[0], "pairing": pairing}
-        super().__init__(data, initial=initial | {"pairs": pairs})
+        super().__init__(
+            data,
+            initial=initial | {"pairs": pairs} | {key: getattr(study, key) for key in LIVE_KEYS},
+        )
         self.study = study
         assert study.corpus
         choices = {name: name for name in study.corpus.systems.values_list("name", flat=True)}
         untrained = ARCHITECTURES if study.corpus.dialogues.filter(split="train").exists() else {}
         choices |= {
-            name: f"{name} (to train)" for name in (*untrained, *names) if name not in choices
+            name: f"{name} (to run)" for name in (*untrained, *names) if name not in choices
         }
         for name in ("systems", "focus"):
             self.fields[name].choices = list(choices.items())  # type: ignore[attr-defined]
 
     def changes(self) -> dict[str, Any]:
         data, study = self.cleaned_data, self.study
+        data["systems"] += data["models"]
         design, _, questionnaire = data["preset"].partition(" ")
         pairs = {
             "one": [[data["focus"], name] for name in data["systems"] if name != data["focus"]],
@@ -55,11 +72,16 @@ class DesignForm(forms.Form):
             "chosen": data["pairs"],
         }[data["pairing"]]
         changes = {"design": design, "questionnaire": bool(questionnaire)}
-        changes |= {"pairs": pairs, "systems": []}
+        changes |= {"pairs": pairs, "systems": []} | {key: data[key] for key in LIVE_KEYS}
         if design == Study.Design.ABSOLUTE:
             changes |= {"pairs": [], "systems": data["systems"]}
-        if design != study.design:  # its questions make no sense in the other design
-            changes |= protocol.wording(design, study.unit) | {"control_criterion": ""}
+        live = bool(data["live_turns"])
+        if (design, live) != (study.design, bool(study.live_turns)):  # its questions no longer fit
+            assert study.corpus
+            changes |= protocol.wording(design, study.corpus.unit, live) | {"control_criterion": ""}
+        if live != bool(study.live_turns):
+            usual = {key: getattr(Study(), key) for key in protocol.LIVE_DEFAULTS}
+            changes |= protocol.LIVE_DEFAULTS if live else usual
         if questionnaire and not study.questionnaire:
             each = len(changes["pairs"] or changes["systems"]) or 1
             changes["items"] = max(1, min(study.items, QUESTIONNAIRE_TASKS // each))

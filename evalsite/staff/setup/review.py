@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import Any
 
-from django.conf import settings
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -20,9 +20,16 @@ from evalsite.studies.views.joining import consent_page
 from evalsite.studies.views.pages import Page
 from evalsite.systems.jobs import announce_now
 from evalsite.systems.models import Job
-from evalsite.systems.planning import Training, plan_generation
-from generation.catalog import ARCHITECTURES, require_model_libraries
+from evalsite.systems.planning import (
+    Training,
+    plan_generation,
+    require_libraries,
+    set_up_systems,
+    training_jobs,
+)
+from generation.catalog import ARCHITECTURES
 from generation.errors import InputError
+from generation.external.config import is_external
 
 EXAMPLES_SHOWN = 10
 
@@ -40,6 +47,7 @@ def review(request: HttpRequest, slug: str) -> HttpResponse:
         filling.fill_tasks(study)
     assert study.corpus
     trainable = study.corpus.dialogues.filter(split="train").exists()
+    runnable = (is_external(n) or (trainable and n in ARCHITECTURES) for n in study.system_names)
     tasks = study.tasks.select_related("item").order_by("pk")
     examples = {
         "The first tasks": tasks,
@@ -55,9 +63,7 @@ def review(request: HttpRequest, slug: str) -> HttpResponse:
         "checks": dict(Counter(study.checks.values_list("kind", flat=True))),
         "examples": {title: list(found[:EXAMPLES_SHOWN]) for title, found in examples.items()},
         "generating": jobs.filter(state__in=Job.ACTIVE).exists(),
-        "can_generate": short
-        and trainable
-        and not ARCHITECTURES.keys().isdisjoint(study.system_names),
+        "can_generate": short and any(runnable) and not (study.live_turns and study.task_count),
     }
     return render(request, "staff/setup/review.html", context)
 
@@ -68,10 +74,16 @@ def generate(request: HttpRequest, slug: str) -> HttpResponse:
     study = _study(slug)
     assert study.corpus
     try:
-        if settings.EMBEDDED_BROKER:
-            require_model_libraries()
-        wanted = study.items + study.left_out.get("offensive", 0)
-        plan_generation(study.corpus, study.system_names, wanted, Training())
+        with transaction.atomic():
+            if study.live_turns:
+                systems = set_up_systems(study.corpus, study.system_names, Training())
+                jobs = [
+                    job for s in systems if s.kind == s.Kind.TRAINED for job in training_jobs(s)
+                ]
+            else:
+                wanted = study.items + study.left_out.get("offensive", 0)
+                jobs = plan_generation(study.corpus, study.system_names, wanted, Training()).jobs
+            require_libraries(jobs)
         announce_now()
     except InputError as error:
         messages.error(request, str(error))
@@ -104,7 +116,10 @@ def _tour(study: Study) -> list[tuple[str, Page]]:
     for check in study.checks.filter(kind=Check.Kind.QUALIFICATION).order_by("pk"):
         tour.append(("", task(pages.check_content(study, check, True), 0, practice=True)))
     shown = study.tasks.order_by("pk").values_list("pk", flat=True)[:3]
-    tour += [("", task(pages.task_content(study, pk, i % 2 == 0), i)) for i, pk in enumerate(shown)]
+    about = "Here raters talk to the systems first." if study.live_turns else ""
+    tour += [
+        (about, task(pages.task_content(study, pk, i % 2 == 0), i)) for i, pk in enumerate(shown)
+    ]
     for kind in (Check.Kind.INSTRUCTION, Check.Kind.CONTROL, Check.Kind.GOLD):
         if study.checks_each and (first := study.checks.filter(kind=kind).first()):
             page = task(pages.check_content(study, first, True), len(shown))

@@ -11,14 +11,16 @@ from django.shortcuts import redirect, render
 from evalsite.corpora.models import Corpus
 from evalsite.staff.access import staff_who_may
 from evalsite.staff.setup.steps import STEPS
-from evalsite.staff.uploads import uploaded_file
+from evalsite.studies.definition.fields import LinesField
 from evalsite.studies.definition.files import define_study
 from evalsite.studies.models import DEFAULT_ITEMS, Study
 from evalsite.systems.models import HUMAN
 from evalsite.systems.outputs import import_outputs
 from evalsite.systems.outputs_file import read_outputs
 from evalsite.tokens import new_token
+from evalsite.uploads import uploaded_file
 from generation.errors import InputError
+from generation.external.config import EXTERNAL_FORMS
 
 
 class StartForm(forms.Form):
@@ -36,6 +38,13 @@ class StartForm(forms.Form):
         required=False,
         label="Or a corpus that is here",
         help_text="With a file too, its responses are added to this corpus.",
+    )
+    models = LinesField(
+        20,
+        rows=2,
+        required=False,
+        label="Or language models, for raters to talk to",
+        help_text=f"One on each line: {' or '.join(EXTERNAL_FORMS)}.",
     )
 
     def clean_slug(self) -> str:
@@ -63,8 +72,17 @@ def _draft(request: HttpRequest, data: dict[str, Any]) -> Study:
     if data["file"]:
         with uploaded_file(data["file"]) as path:
             outputs = read_outputs(path)
+    elif data["models"] and not corpus:
+        live = {
+            "slug": slug,
+            "systems": data["models"],
+            "live_turns": 4,
+            "topics": ["Your weekend"],
+        }
+        design = "pairwise" if len(data["models"]) > 1 else "absolute"
+        return define_study(live | {"design": design}, slug)[0]
     elif not corpus:
-        raise InputError("Choose a file of outputs, or a corpus.")
+        raise InputError("Choose a file of outputs, a corpus, or language models.")
     with transaction.atomic():
         if outputs:
             taken = Corpus.objects.filter(name=slug).exists()
@@ -73,6 +91,7 @@ def _draft(request: HttpRequest, data: dict[str, Any]) -> Study:
             corpus = Corpus.objects.get(name=name)
         names = list(corpus.systems.order_by("pk").values_list("name", flat=True))
         names.sort(key=lambda name: name == HUMAN)
+        names = data["models"] + names
         if names == [HUMAN]:  # a corpus that nothing has answered yet
             names.insert(0, "cmr+w" if corpus.documents.exists() else "seq2seq")
         definition = {

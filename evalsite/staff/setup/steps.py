@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from evalsite.staff.access import staff_who_may
-from evalsite.staff.setup.design import DesignForm
+from evalsite.staff.setup.design import LIVE_KEYS, DesignForm
 from evalsite.studies.definition.fields import RowsField
 from evalsite.studies.definition.files import DefinitionError, define_study, definition_of
 from evalsite.studies.definition.form import CHANGEABLE_AFTER_LAUNCH, CODES, PAY, StudyForm
@@ -27,7 +27,14 @@ class Step:
 
 
 STEPS = {
-    "design": Step("Design"),
+    "design": Step(
+        "Design",
+        {
+            "What is compared": ("preset", "systems", "pairing", "focus", "pairs", "models"),
+            "Live conversations": LIVE_KEYS,
+        },
+        folded=("Live conversations",),
+    ),
     "questions": Step(
         "Questions",
         {"What raters read": ("title", "language", "instructions", "consent", "scale")},
@@ -115,7 +122,7 @@ def edit(request: HttpRequest, slug: str, name: str) -> HttpResponse:
         "current": name,
         "step": step,
         "form": form,
-        "groups": groups or {"What is compared": list(form)},
+        "groups": groups,
         "tables": [(step.tables[key], table) for key, table in tables.items()],
         "editable": any(not entry.disabled for entry in form.fields.values()),
     }

@@ -9,6 +9,7 @@ from django import forms
 from django.db import transaction
 
 from evalsite.corpora.models import Corpus, Unit
+from evalsite.corpora.store import create_corpus
 from evalsite.studies import protocol
 from evalsite.studies.definition.fields import LinesField, PairsField, RowsField
 from evalsite.studies.definition.form import CHANGEABLE_AFTER_LAUNCH, CODES, StudyForm
@@ -84,6 +85,11 @@ def define_study(
             k: v for k, v in definition.items() if k not in at_launch or v != at_launch[k]
         }
 
+    if definition.get("topics") and "corpus" not in definition:  # only language models, then
+        name = str(definition.get("slug"))
+        corpus = Corpus.objects.filter(name=name).first() or create_corpus(name)
+        definition["corpus"] = before["corpus"] if before else corpus.name
+
     form = StudyForm(_form_data(definition, before), instance=existing)
     if not form.is_valid():
         problems = {key.removesuffix("_name"): str(e[0]) for key, e in form.errors.items()}
@@ -126,7 +132,9 @@ def _form_data(definition: dict[str, Any], launched: dict[str, Any] | None) -> d
         data = {name: getattr(blank, name) for name in StudyForm.Meta.fields}
         corpus = Corpus.objects.filter(name=str(definition.get("corpus"))).first()
         design = "absolute" if definition.get("design") == "absolute" else "pairwise"
-        data |= protocol.wording(design, corpus.unit if corpus else Unit.REPLY)
+        live = bool(definition.get("live_turns"))
+        data |= protocol.wording(design, corpus.unit if corpus else Unit.REPLY, live)
+        data |= protocol.LIVE_DEFAULTS if live else {}
     data |= definition
     return data | {"pool_name": data.get("pool", "")}
 

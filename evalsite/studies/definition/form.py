@@ -3,14 +3,17 @@ from typing import Any
 from django import forms
 from django.core.exceptions import ValidationError
 
-from evalsite.corpora.models import Corpus
+from evalsite.corpora.models import Corpus, Unit
 from evalsite.raters.models import Pool
 from evalsite.studies.definition import fields
 from evalsite.studies.definition.fields import LinesField, RowsField
 from evalsite.studies.models import Study
 from evalsite.systems.outputs import systems_by_name
+from evalsite.systems.planning import Training, set_up_systems
 from evalsite.tokens import new_code, new_token
 from generation.catalog import ARCHITECTURES
+from generation.errors import InputError
+from generation.external.config import checked_external_name, is_external
 
 CODES = ("completion_code", "no_consent_code", "screened_out_code", "failed_checks_code")
 PAY = ("seconds_per_task", "hourly_pay", "minimum_hourly_pay", "reward", "fee_percent")
@@ -36,13 +39,18 @@ class StudyForm(forms.ModelForm[Study]):
     )
     pairs = fields.PairsField(required=False, help_text="One on each line, as: cmr+w vs human")
     systems = LinesField(100, required=False)
+    topics = LinesField(
+        1000, required=False, help_text="Live: one on each line. Empty: the corpus's documents."
+    )
     offensive_words = LinesField(
         10_000, required=False, label="Your own words to filter", help_text="One on each line."
     )
     instructions = fields.Text(20_000, rows=8)
     consent = fields.Text(20_000, rows=5, help_text="Put in what your ethics board approved.")
     criteria = RowsField(fields.Criterion, 10)
-    scale = LinesField(9, rows=5, help_text="A label on each line, from 1 up. If pairwise, 1 favours B.")
+    scale = LinesField(
+        9, rows=5, help_text="A label on each line, from 1 up. If pairwise, 1 favours B."
+    )
     pool_name = forms.SlugField(
         label="Rater pool",
         max_length=100,
@@ -60,6 +68,7 @@ class StudyForm(forms.ModelForm[Study]):
         model = Study
         fields = [
             *("slug", "corpus", "design", "pairs", "questionnaire", "items", "judgments_per_task"),
+            *("live_turns", "topics", "reply_seconds"),
             *("seed", "normalise", "filter_offensive", "offensive_words", "title", "instructions"),
             *("consent", "scale", "language", "recruitment", "id_parameter"),
             *CHANGEABLE_AFTER_LAUNCH,
@@ -107,6 +116,10 @@ class StudyForm(forms.ModelForm[Study]):
         if study.state == Study.State.DRAFT:
             study.pool = self._pool()
             study.unit, study.scale_max = self.cleaned_data["corpus"].unit, len(study.scale)
+            if study.live_turns:
+                study.unit = Unit.CONVERSATION
+                models = [name for name in study.system_names if is_external(name)]
+                set_up_systems(self.cleaned_data["corpus"], models, Training())
         for name in CODES if study.on_prolific else ():
             setattr(study, name, getattr(study, name) or new_code())
         return super().save(commit)
@@ -126,6 +139,12 @@ class StudyForm(forms.ModelForm[Study]):
         known |= {key: system.name for key, system in systems_by_name(data["corpus"]).items()}
 
         def spelt(name: str) -> str:
+            if is_external(name) and name.casefold() not in known:
+                try:
+                    name = checked_external_name(name)
+                except InputError as error:
+                    raise ValidationError(str(error)) from error
+                known.setdefault(name.casefold(), name)
             if name.casefold() not in known:
                 choices = ", ".join(known.values())
                 raise ValidationError(f'No system is called "{name}". Choose from: {choices}.')

@@ -1,7 +1,15 @@
 from evalsite.studies.models.checks import Check, CheckAnswer
 from evalsite.studies.models.people import Participation, Remark, pseudonym
 from evalsite.studies.models.study import DEFAULT_ITEMS, Study
-from evalsite.studies.models.tasks import NEVER_LEASED, Assignment, Judgment, Slot, StudyItem, Task
+from evalsite.studies.models.tasks import (
+    NEVER_LEASED,
+    Assignment,
+    Exchange,
+    Judgment,
+    Slot,
+    StudyItem,
+    Task,
+)
 
 __all__ = [
     "DEFAULT_ITEMS",
@@ -9,6 +17,7 @@ __all__ = [
     "Assignment",
     "Check",
     "CheckAnswer",
+    "Exchange",
     "Judgment",
     "Participation",
     "Remark",

@@ -60,6 +60,9 @@ class Study(models.Model):
     unit = models.CharField(max_length=12, choices=Unit, default=Unit.REPLY)
     pairs = models.JSONField()  # [[system_a, system_b], ...]; in an absolute design, [system, ""]
     questionnaire = models.BooleanField(default=False, help_text="Every rater sees every task.")
+    live_turns = _count(0, 0, 30, "Above 0, raters talk to the systems, for this many messages.")
+    topics = models.JSONField(default=list, blank=True)  # to talk about, in place of the items
+    reply_seconds = _amount(3, "Live: the least time for which a reply is held back.")
     items = _count(
         DEFAULT_ITEMS, 1, 10**6, "At most this many, in the corpus's fixed random order."
     )

@@ -5,6 +5,7 @@ from django.db.models import Q
 
 from evalsite.studies.models.people import Participation
 from evalsite.studies.models.study import Study
+from evalsite.systems.models import ChatRequest
 from evalsite.tokens import new_token
 
 NEVER_LEASED = datetime(2000, 1, 1, tzinfo=UTC)
@@ -88,6 +89,7 @@ class Assignment(models.Model):
         ANSWERED = "answered"
         LAPSED = "lapsed"
         SKIPPED = "skipped"
+        FAILED = "failed"  # a system broke down in its live conversation
 
     participation = models.ForeignKey(Participation, models.CASCADE, related_name="assignments")
     task = models.ForeignKey(Task, models.CASCADE, related_name="assignments")
@@ -109,6 +111,29 @@ class Assignment(models.Model):
 
     def __str__(self) -> str:
         return str(self.task)
+
+
+class Exchange(models.Model):
+    """A rater's message in a live conversation, and the reply once they have been shown it."""
+
+    assignment = models.ForeignKey(Assignment, models.CASCADE, related_name="exchanges")
+    with_a = models.BooleanField()
+    number = models.PositiveIntegerField()
+    message = models.TextField()
+    request = models.OneToOneField(ChatRequest, models.SET_NULL, null=True, blank=True)
+    sent_at = models.DateTimeField(auto_now_add=True)
+    due_at = models.DateTimeField()  # before which the reply is held back
+    reply = models.TextField(blank=True)
+    failure = models.TextField(blank=True)
+    seconds = models.FloatField(null=True, blank=True)  # that the system took; None: not yet shown
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["assignment", "with_a", "number"], name="one_message")
+        ]
+
+    def __str__(self) -> str:
+        return self.message[:80]
 
 
 class Judgment(models.Model):

@@ -27,6 +27,7 @@ ITEMS_SEARCHED = 400
 INSTRUCTION_CHECKS, CONTROL_CHECKS = 12, 24
 
 _NEEDS_CONTEXT = re.compile(r"relevan|content|coheren|appropriate|sensible|helpful|overall", re.I)
+_SMALL_TALK = "User: Hello!\nSystem: Hello. What shall we talk about?"  # for live studies
 _WORD = re.compile(r"\w{3,}")
 
 
@@ -85,7 +86,7 @@ def _instruction_checks(
         answers = {c["name"]: value for c, value in zip(study.criteria, wanted, strict=True)}
         listed = ", ".join(f"{name}: {v} ({study.scale[v - 1]})" for name, v in answers.items())
         instruction = study.check_wording.replace("{answers}", listed)
-        other = rng.choice(list(material.responses.values()))
+        other = rng.choice(list(material.responses.values()) or [_SMALL_TALK])
         if study.unit != Unit.REPLY:
             turns = parse_transcript(other)
             kept = turns[:-1] if turns and turns[-1].speaker == SYSTEM else turns
@@ -103,7 +104,7 @@ def _instruction_checks(
 def _controls(study: Study, materials: Sequence[Material], rng: random.Random) -> Iterator[Check]:
     """A reply that picks up its conversation's rarer words, against one that picks up another's
     and none of this one's. A vague reply fits anywhere, so it is used as neither."""
-    if not (criterion := control_criterion(study)):
+    if study.live_turns or not (criterion := control_criterion(study)):
         return
     stop_words = set(get_stop_words("english"))
     sides = [

@@ -8,7 +8,9 @@ from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
+from evalsite.access import throttling
 from evalsite.raters import identity, prolific
+from evalsite.raters.prolific.entry import verify_entry
 from evalsite.studies import admission
 from evalsite.studies.admission import RefusedError, Visitor
 from evalsite.studies.models import Participation, Study
@@ -18,7 +20,13 @@ from evalsite.studies.views.pages import Page, notice, public_url, study_context
 # Prolific's signature lapses in minutes, which may be before the rater has read the consent form.
 SIGNED_COOKIE, SIGNED_FOR = "evalsite_signed_entry", timedelta(days=1)
 
-_STATUSES = {"unusable_id": 400, "invitation_needed": 403, "unsigned": 403, "wrong_study": 403}
+_STATUSES = {
+    "unusable_id": 400,
+    "invitation_needed": 403,
+    "unsigned": 403,
+    "wrong_study": 403,
+    "too_many": 429,
+}
 
 
 def cookies_needed(request: HttpRequest, reason: str = "") -> HttpResponse:
@@ -70,6 +78,8 @@ def _welcome(request: HttpRequest, study: Study, visitor: Visitor) -> HttpRespon
         return notice("declined", **back).render(request)
     if not visitor.browser:
         return cookies_needed(request)
+    if not throttling.may_join(request, study.pk):
+        raise RefusedError("too_many")
     return redirect(admission.admit(study, visitor).rating_path)
 
 
@@ -110,7 +120,7 @@ def _is_signed(request: HttpRequest, study: Study, participant: str, submission:
     if seen == f"{participant} {submission}":
         return True
     token = request.GET.get(prolific.SIGNATURE, "")
-    ids = prolific.verify_entry(token, public_url(request, study.join_path)) or {}
+    ids = verify_entry(token, public_url(request, study.join_path)) or {}
     claimed = (participant, request.GET.get(prolific.STUDY), submission)
     return claimed == tuple(map(ids.get, (prolific.ID, prolific.STUDY, prolific.SUBMISSION)))
 

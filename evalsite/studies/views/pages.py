@@ -28,9 +28,13 @@ class Page:
     template: str
     context: dict[str, Any] = field(default_factory=dict)
     status: int = 200
+    reload_after: int = 0  # seconds
 
     def render(self, request: HttpRequest) -> HttpResponse:
-        return render(request, f"rater/{self.template}.html", self.context, status=self.status)
+        response = render(request, f"rater/{self.template}.html", self.context, status=self.status)
+        if self.reload_after:
+            response.headers["Refresh"] = f"{self.reload_after}; url={request.path}"
+        return response
 
 
 def notice(name: str, status: int = 200, **context: Any) -> Page:

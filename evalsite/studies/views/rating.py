@@ -3,7 +3,7 @@
 An answer is met with the next page itself, not a redirect: one request and one commit a judgment.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -15,13 +15,17 @@ from evalsite.raters import identity
 from evalsite.studies import assignment as assigning
 from evalsite.studies import slots
 from evalsite.studies.admission import record_screening
+from evalsite.studies.assignment import Handed
+from evalsite.studies.live import conversing
 from evalsite.studies.models import Check, CheckAnswer, Participation, Remark, Study
 from evalsite.studies.quality import checking
 from evalsite.studies.seats import take_seat
 from evalsite.studies.turns import turn_of_browser
-from evalsite.studies.views import answers, pages
+from evalsite.studies.views import answers, pages, talking
 from evalsite.studies.views.answers import Shown
 from evalsite.studies.views.pages import Page, notice
+from evalsite.systems.chat import MAX_MESSAGE_LENGTH
+from generation.files import storable
 
 Stage = Participation.Stage
 
@@ -32,6 +36,11 @@ def rate(request: HttpRequest, key: str) -> HttpResponse:
     with turn_of_browser(key, identity.browser_of(request)) as rater:
         page = _Visit(request, rater).page() if rater else notice("other_browser", 403)
     return page.render(request)
+
+
+def _is_talking(rater: Participation, handed: Handed) -> bool:
+    talk = conversing.talk_of(rater.study, handed)
+    return talk.current is not None or talk.failed
 
 
 @dataclass(frozen=True)
@@ -58,6 +67,11 @@ class _Visit:
         ratings, correcting = pages.read_answers(rater.study, form), "correcting" in form
         if "skip" in form:
             answers.skip(rater, shown, form)
+        elif rater.study.live_turns and isinstance(shown, Handed) and _is_talking(rater, shown):
+            message = storable(form.get("message", "")).strip()[:MAX_MESSAGE_LENGTH]
+            conversing.send(rater, shown, message, form.get("position", ""))
+        elif "message" in form:  # sent twice, and the conversation has ended meanwhile
+            return None
         elif len(ratings) == len(rater.study.criteria):
             answers.answer(rater, shown, ratings, form)
             if isinstance(shown, CheckAnswer) and shown.asked.kind == Check.Kind.QUALIFICATION:
@@ -65,7 +79,7 @@ class _Visit:
         elif correcting or not answers.is_settled(shown):
             again = {"incomplete": True, "correcting": correcting}
             page = self._task(shown, ratings, comment=answers.remark_text(form), **again)
-            return Page(page.template, page.context, 422)
+            return replace(page, status=422)
         return None
 
     def _take_screening(self) -> Page | None:
@@ -135,6 +149,16 @@ class _Visit:
             content = pages.check_content(study, shown.asked, shown.a_first)
         else:
             content = pages.task_content(study, shown.task_id, shown.a_first)
+        wait = 0
+        if study.live_turns and isinstance(shown, Handed):
+            talk = conversing.talk_of(study, shown)
+            if talk.failed:
+                conversing.give_up(rater, shown)
+                return self._own("broke_down")
+            if not talk.messages_sent:
+                conversing.get_ready(study)
+            content |= talking.talk_content(study, talk)
+            wait = talking.seconds_until_reload(talk)
         if chosen:
             content["questions"] = pages.questions(study, chosen)
         content |= {
@@ -144,7 +168,7 @@ class _Visit:
             "may_skip": answers.may_skip(rater),
             "can_correct": bool(rater.last_token),
         }
-        return self._own("task", **content | more)
+        return replace(self._own("task", **content | more), reload_after=wait)
 
     def _done(self) -> int:
         return self.rater.tasks_done + self.rater.checks_done

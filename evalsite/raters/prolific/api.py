@@ -1,33 +1,17 @@
-"""Prolific: its links, its signed entry, and the calls of its API that a study needs."""
-
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
-from urllib.parse import quote, urljoin, urlsplit
+from urllib.parse import quote, urljoin
 
-import jwt
 import requests
 from django.conf import settings
 from requests.adapters import HTTPAdapter
 from urllib3.util import Retry
 
-from generation.errors import InputError
+from evalsite.raters.prolific import TIMEOUT_SECONDS, ProlificError, credentials, has_token
 
-ID, STUDY, SUBMISSION, SIGNATURE = "PROLIFIC_PID", "STUDY_ID", "SESSION_ID", "prolific_token"
-ENTRY_QUERY = "&".join(f"{name}={{{{%{name}%}}}}" for name in (ID, STUDY, SUBMISSION))
-
-AWAITING_REVIEW = "AWAITING REVIEW"
-WITHDRAWN = ("RETURNED", "TIMED OUT")
-PAID = ("APPROVED", "PARTIALLY APPROVED")
-
-TIMEOUT_SECONDS = 15
 LONGEST_WAIT_SECONDS = 10
 APPROVALS_AT_ONCE = 500
 MAX_PAGES = 10_000
-
-
-class ProlificError(InputError):
-    pass
 
 
 @dataclass(frozen=True)
@@ -35,44 +19,6 @@ class Submission:
     id: str
     participant: str
     status: str
-
-
-def completion_url(code: str) -> str:
-    return f"https://app.prolific.com/submissions/complete?cc={quote(code)}"
-
-
-def has_token() -> bool:
-    return bool(settings.PROLIFIC_API_TOKEN)
-
-
-def _credentials() -> dict[str, str]:
-    token = settings.PROLIFIC_API_TOKEN
-    return {"Authorization": f"Token {token}"} if token else {}
-
-
-@lru_cache(maxsize=1)
-def _signing_keys(site: str) -> jwt.PyJWKClient:
-    address = f"{site}/.well-known/study/jwks.json"
-    return jwt.PyJWKClient(address, headers=_credentials(), timeout=TIMEOUT_SECONDS, lifespan=3600)
-
-
-def verify_entry(token: str, entry_url: str) -> dict[str, Any] | None:
-    """The ids that Prolific vouches for. None unless it signed them, lately, for this address."""
-    try:
-        key = _signing_keys(settings.PROLIFIC_URL).get_signing_key_from_jwt(token)
-        needed: Any = {"require": ["exp", "aud", "prolific"], "verify_aud": False}
-        claims = jwt.decode(token, key.key, ["RS256"], options=needed, leeway=60)
-    except jwt.PyJWKClientConnectionError as error:
-        raise ProlificError("Prolific's signing keys can't be fetched.") from error
-    except jwt.PyJWTError:
-        return None
-    # Its documentation calls the audience a domain; clients see the whole study address there.
-    ours, audiences = urlsplit(entry_url), claims["aud"]
-    for audience in audiences if isinstance(audiences, list) else [audiences]:
-        theirs = urlsplit(audience if "//" in audience else f"//{audience}")
-        if theirs.netloc == ours.netloc and theirs.path in ("", "/", ours.path):
-            return dict(claims["prolific"])
-    return None
 
 
 class _Patience(Retry):
@@ -90,7 +36,7 @@ class Prolific:
             raise ProlificError("Set PROLIFIC_API_TOKEN where the site runs, and restart it.")
         self.base = f"{settings.PROLIFIC_URL}/api/v1/"
         self.http = requests.Session()
-        self.http.headers.update(_credentials())
+        self.http.headers.update(credentials())
         patience = _Patience(
             4, backoff_factor=0.5, status_forcelist=(500, 502, 503, 504), raise_on_status=False
         )

@@ -1,0 +1,1 @@
+"""Server CPU for a judgment, beside Potato and Pearmut."""

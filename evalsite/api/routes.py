@@ -1,0 +1,195 @@
+"""Each route's docstring is its description in the OpenAPI document."""
+
+import io
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, Literal
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from ninja import Body, File, NinjaAPI, Query
+from ninja.errors import HttpError
+from ninja.files import UploadedFile
+from ninja.parser import Parser
+from ninja.security import HttpBearer
+
+from evalsite import __version__
+from evalsite.access.api_tokens import token_owner
+from evalsite.analysis.from_study import load_study
+from evalsite.analysis.raw_export import write_judgments
+from evalsite.api import schemas
+from evalsite.corpora.store import get_corpus
+from evalsite.stats.intervals import Method
+from evalsite.studies.assignment import is_collecting
+from evalsite.studies.definition.files import define_study
+from evalsite.studies.launch import close_study, launch_study, pause_study
+from evalsite.studies.models import Study
+from evalsite.studies.progress import filled_slots, progress_of
+from evalsite.studies.views.pages import public_url
+from evalsite.systems import outputs, planning
+from evalsite.systems.jobs import announce_now
+from evalsite.systems.models import Job
+from evalsite.systems.outputs_file import read_outputs
+from evalsite.uploads import uploaded_file
+from generation.errors import InputError
+from generation.files import all_storable, parse_json
+from generation.overrides import checked_overrides
+
+
+class Token(HttpBearer):
+    """With the permission that the same action needs on the site's pages."""
+
+    def __init__(self, permission: str) -> None:
+        super().__init__()
+        self.permission = permission
+
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        owner = token_owner(request)
+        if owner and not owner.has_perm(self.permission):
+            raise HttpError(403, f"The token's owner lacks the permission {self.permission}.")
+        return owner
+
+
+class _StorableJson(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        return all_storable(parse_json(request.body.decode(), "The body"))
+
+
+VIEWS, ADDS, CHANGES = (Token(f"studies.{action}_study") for action in ("view", "add", "change"))
+
+api = NinjaAPI(
+    title="Evalsite",
+    version=__version__,
+    auth=VIEWS,
+    parser=_StorableJson(),
+    docs_url=None,
+    openapi_url=None,
+    urls_namespace="api",
+)
+
+
+@api.exception_handler(InputError)
+def _explain(request: HttpRequest, error: Any) -> HttpResponse:
+    return api.create_response(request, {"detail": str(error)}, status=400)
+
+
+@api.get("/openapi.json")
+def description(request: HttpRequest) -> Any:
+    """This description."""
+    return api.get_openapi_schema()
+
+
+@api.post("/corpora/{slug:name}/outputs", auth=ADDS, response=schemas.Imported)
+def upload_outputs(
+    request: HttpRequest, name: str, file: File[UploadedFile], replace: bool = False
+) -> Any:
+    """Import a table of ready responses, as import_outputs does."""
+    with uploaded_file(file) as path:
+        return asdict(outputs.import_outputs(name, read_outputs(path), replace))
+
+
+@api.post(
+    "/corpora/{slug:name}/generation",
+    auth=Token("systems.add_job"),
+    response=list[schemas.JobState],
+)
+def start_generation(request: HttpRequest, name: str, asked: schemas.Generation) -> Any:
+    """Queue whatever training and decoding is missing, and answer at once with its jobs."""
+    training = planning.Training(
+        asked.preset,
+        asked.seed,
+        asked.max_steps,
+        asked.retrain,
+        checked_overrides(asked.overrides, Path("overrides")),
+        get_corpus(asked.trained_on) if asked.trained_on else None,
+    )
+    with transaction.atomic():
+        jobs = planning.plan_generation(get_corpus(name), asked.systems, asked.items, training).jobs
+        planning.require_libraries(jobs)
+    announce_now()
+    return list(map(_job_state, jobs))
+
+
+@api.get("/jobs/{int:number}", auth=Token("systems.view_job"), response=schemas.JobState)
+def read_job(request: HttpRequest, number: int) -> Any:
+    """A job's progress."""
+    return _job_state(get_object_or_404(Job, pk=number))
+
+
+@api.get("/studies", response=list[schemas.StudyState])
+def list_studies(request: HttpRequest) -> Any:
+    """Every study, the latest first."""
+    return [_study_state(request, study) for study in Study.objects.order_by("-pk")]
+
+
+@api.post("/studies", auth=ADDS, response=schemas.StudyState)
+def create_study(
+    request: HttpRequest, definition: Body[dict[str, Any]], launch: bool = False
+) -> Any:
+    """Create or update a study. The body is a JSON object with the keys of a study file."""
+    if launch or Study.objects.filter(slug=str(definition.get("slug"))).exists():
+        CHANGES(request)
+    return _study_state(request, *define_study(definition, "The study", launch))
+
+
+@api.get("/studies/{slug:slug}", response=schemas.StudyProgress)
+def read_progress(request: HttpRequest, slug: str) -> Any:
+    """What the dashboard shows."""
+    study = get_object_or_404(Study, slug=slug)
+    progress = progress_of(study)
+    left = progress.time_left and progress.time_left.total_seconds()
+    return asdict(progress) | _study_state(request, study) | {"seconds_left": left}
+
+
+@api.get("/studies/{slug:slug}/judgments")
+def read_judgments(
+    request: HttpRequest,
+    slug: str,
+    form: Query[Literal["jsonl", "csv"]] = "jsonl",
+    everything: bool = False,
+) -> HttpResponse:
+    """As export_study prints them. `everything` adds checks, surplus and excluded raters."""
+    file = io.StringIO()
+    write_judgments(file, load_study(get_object_or_404(Study, slug=slug)), form, everything)
+    kind = "text/csv" if form == "csv" else "application/jsonl"
+    return HttpResponse(file.getvalue(), f"{kind}; charset=utf-8")
+
+
+@api.get("/studies/{slug:slug}/results")
+def read_results(request: HttpRequest, slug: str) -> Any:
+    """What analyze --json prints."""
+    return load_study(get_object_or_404(Study, slug=slug)).analyse(Method()).as_json()
+
+
+@api.post("/studies/{slug:slug}/{action}", auth=CHANGES, response=schemas.StudyState)
+def change_state(
+    request: HttpRequest, slug: str, action: Literal["launch", "pause", "close"]
+) -> Any:
+    """The action is launch (which also resumes), pause, or close (which is final)."""
+    study = get_object_or_404(Study, slug=slug)
+    change = {"launch": launch_study, "pause": pause_study, "close": close_study}[action]
+    return _study_state(request, study, change(study))
+
+
+def _job_state(job: Job) -> dict[str, Any]:
+    fields = {
+        name: getattr(job, name) for name in ("id", "kind", "state", "done", "total", "error")
+    }
+    return fields | {"system": job.system.name, "warnings": outputs.shortfalls(job.system)}
+
+
+def _study_state(
+    request: HttpRequest, study: Study, warnings: list[str] | None = None
+) -> dict[str, Any]:
+    return {
+        "slug": study.slug,
+        "state": study.state,
+        "tasks": study.task_count,
+        "judgments": filled_slots(study),
+        "judgments_wanted": study.judgments_wanted,
+        "collecting": is_collecting(study),
+        "rater_link": public_url(request, study.entry_path) if study.entry_path else "",
+        "warnings": warnings or [],
+    }

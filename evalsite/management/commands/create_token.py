@@ -1,0 +1,22 @@
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.management import CommandParser
+
+from evalsite.access.api_tokens import issue_token
+from evalsite.management.base import EvalsiteCommand
+from generation.errors import InputError
+
+
+class Command(EvalsiteCommand):
+    help = "Print a new API token for a staff account. The site's API page revokes it."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("username")
+        parser.add_argument("--name", default="command line", help="what it is for")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        owner = User.objects.filter(username=options["username"], is_staff=True).first()
+        if owner is None:
+            raise InputError(f'No staff account is called "{options["username"]}".')
+        self.stdout.write(issue_token(owner, options["name"][:100]))

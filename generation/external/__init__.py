@@ -1,0 +1,1 @@
+"""Systems that are not trained here: Hugging Face models and chat-completions servers."""

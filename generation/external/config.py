@@ -1,0 +1,80 @@
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from generation.errors import InputError
+
+EXTERNAL_FORMS = ("hf:MODEL", "openai:MODEL@BASE_URL")
+MAX_NAME_LENGTH = 200
+
+PROMPT = """\
+You are one side of a conversation. Write only your next turn, in one to three sentences.
+
+The conversation is about this text:
+{document}"""
+
+
+@dataclass(frozen=True)
+class ExternalConfig:
+    system: str
+    prompt: str = PROMPT  # a paragraph with {document} in it is left out if there is none
+    document_words: int = 500
+    max_new_tokens: int = 256
+    temperature: float | None = None  # None: greedy, or for an endpoint its own default
+    seed: int = 0
+    revision: str = "main"  # Hugging Face's
+    batch_size: int = 8  # for an endpoint, requests at once
+    retries: int = 5
+    timeout_seconds: float = 120.0
+
+
+EXTERNAL_SETTINGS = tuple(entry.name for entry in fields(ExternalConfig))[1:]
+PACE_SETTINGS = ("batch_size", "retries", "timeout_seconds")  # they change no reply
+
+
+def is_endpoint(name: str) -> bool:
+    return name.lower().startswith("openai:")
+
+
+def is_external(name: str) -> bool:
+    return is_endpoint(name) or name.lower().startswith("hf:")
+
+
+def endpoint_parts(name: str) -> tuple[str, str]:
+    """The model, and the base URL; that is empty if the name has none."""
+    match = re.fullmatch(r"(.+?)(?:@(https?://.*))?", name.partition(":")[2], re.IGNORECASE)
+    return (match[1], match[2] or "") if match else ("", "")
+
+
+def checked_external_name(name: str) -> str:
+    """As it is stored. A folder gets its whole path, since workers run elsewhere."""
+    kind, _, model = name.partition(":")
+    if is_endpoint(name):
+        model_name, address = endpoint_parts(name)
+        try:
+            parts = urlsplit(address)
+            whole = parts.hostname and parts.port != 0
+        except ValueError:
+            whole = False
+        if "@" in address or "?" in address:  # not quoted back: it may be a key
+            raise InputError(
+                "A base URL may hold no password or query. Keys go in the environment."
+            )
+        # Without this, a forgotten http:// would send the conversations to OpenAI.
+        if (address and not whole) or (not address and "@" in model_name.lstrip("@")):
+            raise InputError(
+                f'"{name}" needs a whole base URL, as in openai:m@http://localhost/v1.'
+            )
+    elif model and (folder := Path(model).expanduser()).is_dir():
+        model = str(folder.resolve())
+    if not model.strip() or not name.isprintable() or len(kind + model) >= MAX_NAME_LENGTH:
+        forms = " or ".join(EXTERNAL_FORMS)
+        raise InputError(f"Write {forms}, in at most {MAX_NAME_LENGTH} characters.")
+    return f"{kind.lower()}:{model}"
+
+
+def configure_external(name: str, settings: Mapping[str, Any]) -> ExternalConfig:
+    return ExternalConfig(**{**settings, "system": checked_external_name(name)})
