@@ -16,7 +16,7 @@ demo: install
 	EVALSITE_HOME="$${EVALSITE_HOME:-.demo}" exec $(BIN)/evalsite demo --bind "$(BIND)" $(if $(CORPUS),--corpus "$(CORPUS)")
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

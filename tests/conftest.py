@@ -1,16 +1,31 @@
 import os
 import shutil
+from contextlib import ExitStack, contextmanager, nullcontext
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests.support.services import ON_POSTGRES, scratch_database
 from tests.support.site import ROOT, Site
 
 FULL_RUN = os.environ.get("EVALSITE_FULL_TESTS") == "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(config, items):
+    """On PostgreSQL, only the tests that the database can make a difference to."""
+
+    def depends_on_it(item):
+        uses = item.get_closest_marker("django_db") or {"db", "new_site"} & {*item.fixturenames}
+        return uses and not item.get_closest_marker("once")
+
+    if ON_POSTGRES:
+        config.hook.pytest_deselected(items=[item for item in items if not depends_on_it(item)])
+        items[:] = filter(depends_on_it, items)
 
 
 def pytest_runtest_setup(item):
@@ -36,17 +51,33 @@ def reference_data():
 
 
 @pytest.fixture(scope="session")
-def migrated_home(tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("migrated"))
-    site.run("migrate")
-    return site.home
+def new_site(tmp_path_factory):
+    """Makes an empty, migrated site, to be driven through real processes."""
+
+    @cache
+    def model(postgres):
+        site = Site(tmp_path_factory.mktemp("migrated"))
+        if postgres:
+            site.env["DATABASE_URL"] = models.enter_context(scratch_database())
+        site.run("migrate")
+        return site
+
+    @contextmanager
+    def make(postgres=ON_POSTGRES):
+        like = model(postgres).env.get("DATABASE_URL")
+        database = scratch_database(like) if postgres else nullcontext("")
+        with database as url, Site(tmp_path_factory.mktemp("site")) as site:
+            shutil.copytree(model(postgres).home, site.home)
+            site.env["DATABASE_URL"] = url
+            yield site
+
+    with ExitStack() as models:
+        yield make
 
 
 @pytest.fixture
-def site(tmp_path, migrated_home):
-    """An empty site of its own, driven through real processes."""
-    with Site(tmp_path) as site:
-        shutil.copytree(migrated_home, site.home)
+def site(new_site):
+    with new_site() as site:
         yield site
 
 

@@ -28,5 +28,5 @@ def test_a_new_site_is_private_and_sets_itself_up(tmp_path):
 
 
 def test_a_busy_port_is_reported(site):
-    address = site.serve().removeprefix("http://")
+    address = site.without_workers().serve().removeprefix("http://")
     assert "Can't listen on" in site.run("serve", "--bind", address, ok=False).stderr

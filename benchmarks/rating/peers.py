@@ -44,7 +44,11 @@ def potato(tasks: int, seconds: float, folder: Path) -> dict[str, float]:
             if not (shown := re.search(r'name="instance_id" type="hidden" value="(\d+)"', page)):
                 return False
             answers = {"annotations": {f"{name}:4": "4" for name in CRITERIA}}
-            rest: dict[str, object] = {"instance_id": shown[1], "cleared_schemas": [], "span_annotations": []}
+            rest: dict[str, object] = {
+                "instance_id": shown[1],
+                "cleared_schemas": [],
+                "span_annotations": [],
+            }
             browser.ask("/updateinstance", data=answers | rest)
             browser.ask("/annotate", data={"action": "next_instance", "instance_id": shown[1]})
             page = browser.ask("/")

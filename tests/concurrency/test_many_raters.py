@@ -1,27 +1,45 @@
+import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from threading import Barrier
+from contextlib import nullcontext, suppress
+from types import SimpleNamespace
 
-from tests.support.raters import HttpRater, hidden_fields, is_task, prefers_good
+import pytest
+from django.db import connection
+
+from evalsite.studies import slots, turns
+from evalsite.studies.assignment import current_assignment
+from tests.support.raters import (
+    ClientRater,
+    HttpRater,
+    answers,
+    hidden_fields,
+    is_task,
+    prefers_good,
+)
 from tests.support.site import output_rows
+from tests.support.studies import launched_study
+from tests.support.turns import join
 
-RATERS, TASKS = 12, 30
+RATERS, TASKS, DOUBLE_CLICKERS = 500, 400, 50
 
 
-def test_twelve_raters_who_submit_everything_twice_fill_the_quota_exactly(site):
+def test_five_hundred_raters_at_once_fill_the_quota_exactly(site):
     site.import_outputs(output_rows(TASKS))
     path = site.launch()
-    link = site.serve("--processes=4") + path
-    start = Barrier(RATERS)
+    link = site.without_workers().serve("--processes=4") + path
+    all_have_joined = threading.Barrier(RATERS, timeout=240)
 
     def rate(number):
         rater = HttpRater(f"{link}?rater=r{number}")
-        fields = hidden_fields(rater.page)
-        start.wait()
-        with ThreadPoolExecutor(2) as clicks:
-            while fields:
-                list(clicks.map(rater.load, [fields] * 2, [rater.url] * 2))
-                fields = prefers_good(rater.page) if is_task(rater.load()) else None
+        rater.load(hidden_fields(rater.page))
+        all_have_joined.wait()
+        while is_task(rater.page):
+            fields = prefers_good(rater.page)
+            if number < DOUBLE_CLICKERS:
+                with ThreadPoolExecutor(2) as clicks:
+                    list(clicks.map(rater.load, [fields] * 2, [rater.url] * 2))
+            rater.load(None if number < DOUBLE_CLICKERS else fields)
 
     with ThreadPoolExecutor(RATERS) as pool:
         list(pool.map(rate, range(RATERS)))
@@ -31,4 +49,44 @@ def test_twelve_raters_who_submit_everything_twice_fill_the_quota_exactly(site):
     sides = Counter((row["item"], row["shown_first"]) for row in rows)
     assert list(sides.values()) == [2] * (2 * TASKS)
     assert len({(row["item"], row["rater"]) for row in rows}) == 4 * TASKS
-    assert site.query("select count(*) from raters_rater") == [(RATERS,)]
+    assert len({row["rater"] for row in rows}) == RATERS
+    assert "ERROR" not in site.processes[-1].log.read_text()
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize(("protected", "handed_out"), [(True, 1), (False, 2)])
+def test_two_raters_get_one_slot_only_if_the_protection_is_removed(
+    monkeypatch, protected, handed_out
+):
+    study = launched_study(items=1, judgments_per_task=1)
+    keys = {name: join(study, name).key for name in "ab"}
+    both_have_looked, take = threading.Barrier(2), slots._take
+
+    def take_after_a_pause(*arguments, **options):
+        with suppress(threading.BrokenBarrierError):
+            both_have_looked.wait(1 if protected else 30)
+        take(*arguments, **options)
+
+    monkeypatch.setattr(slots, "_take", take_after_a_pause)
+    if not protected and connection.vendor == "postgresql":
+        monkeypatch.setattr(slots, "STEP_OVER_LOCKED", "")
+    elif not protected:
+        monkeypatch.setattr(turns, "transaction", SimpleNamespace(atomic=nullcontext))
+
+    def ask(name):
+        try:
+            with turns.turn_of_browser(keys[name], f"browser of {name}") as rater:
+                return current_assignment(rater) is not None
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(2) as pool:
+        assert sum(pool.map(ask, keys)) == handed_out
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("items", [3, 300])
+def test_a_judgment_and_the_next_page_take_twelve_queries(django_assert_num_queries, items):
+    rater = ClientRater(launched_study(items=items), "r")
+    with django_assert_num_queries(13):  # inside a test, ending the transaction is one more
+        assert is_task(rater.load(answers(rater.page, 3)))

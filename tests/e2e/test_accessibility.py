@@ -4,7 +4,9 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 
 from tests.support.browsing import LAPTOP, new_page
-from tests.support.site import ROOT, Site
+from tests.support.site import ROOT
+
+pytestmark = pytest.mark.once
 
 PHONE = {"width": 360, "height": 740}
 WCAG = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa"]}
@@ -19,8 +21,8 @@ KNOWN = {
 
 
 @pytest.fixture(scope="module")
-def shared_site(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("site")) as site:
+def shared_site(new_site):
+    with new_site() as site:
         shared = {"context": f"Hello\n{ARABIC}", "document": "A passage. " * 90, "note": "A note"}
         texts = {"kestrel": ARABIC, "osprey": JAPANESE}
         rows = [
@@ -29,7 +31,7 @@ def shared_site(tmp_path_factory):
         site.import_outputs(rows)
         site.write("talks.csv", f"item,turn,context,kestrel,osprey\n1,1,Hi,{ARABIC},{JAPANESE}\n")
         site.run("import_outputs", "talks", "talks.csv")
-        site.url = site.serve()
+        site.url = site.without_workers().serve()
         yield site
 
 

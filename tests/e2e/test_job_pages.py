@@ -1,11 +1,13 @@
 from urllib.parse import urljoin
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browsing import sign_in, submit
 from tests.support.site import wait_until
 
 
+@pytest.mark.once
 def test_a_job_is_started_watched_cancelled_and_resumed_in_the_browser(site, browser):
     site.import_sample()
     site.add_admin()

@@ -26,7 +26,7 @@ def prefers_ours(page):
 
 def upload(browser, site, path, name):
     site.add_admin()
-    page = sign_in(browser, site.serve())
+    page = sign_in(browser, site.without_workers().serve())
     page.get_by_role("link", name="New study").click()
     page.get_by_label("Name of the study").fill(name)
     page.get_by_label("A file of outputs").set_input_files(path)

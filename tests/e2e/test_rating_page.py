@@ -3,22 +3,21 @@
 import pytest
 
 from tests.support.browsing import LAPTOP, press_keys, replies, start_rating
-from tests.support.site import Site, output_rows
+from tests.support.site import output_rows
 
 MARKUP = "<script>document.title = 'Ran'</script><b>Bold</b> &amp; <img src=x>"
 SENTENCE = "This is a fairly ordinary sentence about a film that we both saw last week. "
 
 
 @pytest.fixture(scope="module")
-def shared_site(tmp_path_factory):
-    with Site(tmp_path_factory.mktemp("site")) as site:
+def shared_site(new_site):
+    with new_site() as site:
         usual = {"context": "\n".join([SENTENCE] * 8), "document": SENTENCE * 30}
         rows = [row | usual for row in output_rows(3)]
         rows += [row | {"system": "marked", "response": MARKUP} for row in rows[::2]]
         rows += [row | {"system": s, "response": SENTENCE * 2} for row in rows[:6:2] for s in "xy"]
         site.import_outputs(rows)
-        site.add_admin()
-        site.url = site.serve()
+        site.url = site.without_workers().serve()
         yield site
 
 
@@ -68,3 +67,14 @@ def test_markup_in_a_response_shows_as_text(shared_site, browser):
     assert MARKUP in replies(page)
     assert page.locator(".reply b, .reply img, .reply script").count() == 0
     assert page.title() != "Ran"
+
+
+def test_an_answer_that_failed_to_arrive_is_sent_again_without_entering_it(shared_site, browser):
+    page = open_study(shared_site, browser, "resend")
+    own = page.url
+    page.route(own, lambda route: route.fulfill(status=502, body="Bad gateway"), times=1)
+    press_keys(page, 5, 2)
+    assert ratings_as_shown(shared_site, "resend") == []
+    page.goto(own)
+    press_keys(page)
+    assert ratings_as_shown(shared_site, "resend") == [5, 2]

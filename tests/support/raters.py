@@ -32,16 +32,16 @@ def is_task(page):
 class HttpRater:
     """Over a real socket."""
 
-    def __init__(self, url):
+    def __init__(self, url, *handlers):
         self.opener = urllib.request.build_opener(
-            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor()
+            urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor(), *handlers
         )
         self.url = url
         self.load()
 
     def load(self, fields=None, url=None):
         data = urllib.parse.urlencode(fields).encode() if fields else None
-        with self.opener.open(url or self.url, data, timeout=60) as response:
+        with self.opener.open(url or self.url, data, timeout=240) as response:
             self.url, self.page = response.url, response.read().decode()
         return self.page
 

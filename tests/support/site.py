@@ -14,9 +14,11 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
+import psutil
 import tomli_w
 
 from generation.corpora import jsonl, sample
+from tests.support.services import run_sql
 
 ROOT = Path(__file__).parent.parent.parent
 PASSWORD = "correct horse battery"
@@ -46,7 +48,7 @@ class Site:
         for process in self.processes:
             process.wait(30)
 
-    def run(self, *arguments, ok=True):
+    def run(self, *arguments, ok=True, input=None):
         result = subprocess.run(
             [*self.program, *map(str, arguments)],
             cwd=self.folder,
@@ -54,6 +56,7 @@ class Site:
             capture_output=True,
             text=True,
             timeout=600,
+            input=input,
         )
         assert (result.returncode == 0) == ok, result.stdout + result.stderr
         assert "Traceback" not in result.stderr, result.stderr
@@ -88,13 +91,28 @@ class Site:
 
         return wait_until(found, seconds)
 
+    def without_workers(self):
+        """`serve` starts none beside a broker of the user's."""
+        self.env["CELERY_BROKER_URL"] = "memory://"
+        return self
+
     def serve(self, *arguments):
         process = self.start("serve", "--bind", "127.0.0.1:0", *arguments)
         return self.output_matching(process, r"Serving at (http\S+)/ ")[1]
 
     def query(self, sql):
+        if self.env.get("DATABASE_URL"):
+            return run_sql(self.env["DATABASE_URL"], sql)
         with closing(sqlite3.connect(self.home / "evalsite.sqlite3", timeout=30)) as database:
             return database.execute(sql).fetchall()
+
+    def generating(self):
+        """Its processes that train, decode or chat: they name its home in their arguments."""
+        everyone = psutil.process_iter(["cmdline"])
+        return [p for p in everyone if f"--folder={self.home}" in " ".join(p.info["cmdline"] or ())]
+
+    def python(self, code):
+        return self.run("shell", "--verbosity=0", "--command", code).stdout
 
     def write(self, name, text):
         (self.folder / name).write_text(text, encoding="utf-8")
@@ -117,8 +135,10 @@ class Site:
 
     def launch(self, **keys):
         keys = {"slug": "trial", "corpus": "ready", "pairs": [["kestrel", "osprey"]]} | keys
-        toml = tomli_w.dumps({"quality_checks": False} | keys)
-        return self.json("create_study", self.write("study.toml", toml), "--launch")["join_path"]
+        return self.json("create_study", self.write_toml(keys), "--launch")["join_path"]
+
+    def write_toml(self, keys):
+        return self.write("study.toml", tomli_w.dumps({"quality_checks": False} | keys))
 
 
 def output_rows(items):

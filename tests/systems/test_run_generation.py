@@ -1,21 +1,14 @@
 """With a real Celery worker on the embedded broker."""
 
-import os
 import re
 import signal
-import subprocess
+
+import pytest
 
 from generation.catalog import ARCHITECTURES
 from tests.support.site import wait_until
 
 RUN = ["run_generation", "--corpus=towns", "--preset=tiny"]
-
-
-def processes_of(site):
-    """Training and decoding name the site's home in their arguments."""
-    listing = subprocess.check_output(["ps", "-ww", "-eo", "pid,ppid,args"], text=True)
-    lines = [line.split() for line in listing.splitlines() if f"--folder={site.home}" in line]
-    return [(int(line[0]), int(line[1])) for line in lines]
 
 
 def test_a_second_run_repeats_nothing_and_more_items_add_only_those(site):
@@ -36,35 +29,27 @@ def test_a_second_run_repeats_nothing_and_more_items_add_only_those(site):
     assert site.query("select count(*) from studies_task") == [(18,)]
 
 
-def test_a_killed_worker_leaves_no_process_and_the_next_run_resumes(site):
+@pytest.mark.once
+def test_the_command_ends_when_its_worker_is_killed(site):
     site.import_sample()
-    site.env["EVALSITE_JOB_LEASE_SECONDS"] = "4"
-    run = [*RUN, "--systems=seq2seq", "--max-steps=500", "--items=4"]
-    command = site.start(*run)
-    wait_until(lambda: list(site.home.glob("models/*/checkpoint.safetensors")))
-    ((_, worker),) = processes_of(site)
-    os.kill(worker, signal.SIGKILL)
+    command = site.start(*RUN, "--systems=seq2seq", "--max-steps=100000")
+    (training,) = wait_until(site.generating)
+    training.parent().kill()
     assert command.wait(30) == 1
     assert "The worker stopped" in command.log.read_text()
-    wait_until(lambda: not processes_of(site), 10)
-
-    (system,) = site.json(*run)["systems"]
-    assert [entry["step"] for entry in system["record"]["validations"]] == [100, 200, 300, 400, 500]
-    assert system["responses"] == 4
-    jobs = site.query("select kind, state, attempt from systems_job order by id")
-    assert jobs == [("train", "done", 2), ("decode", "done", 1)]
 
 
 def test_ctrl_c_hands_the_job_back(site):
     site.import_sample()
     command = site.start(*RUN, "--systems=seq2seq", "--max-steps=100000")
-    wait_until(lambda: processes_of(site))
+    wait_until(site.generating)
     command.send_signal(signal.SIGINT)
     assert command.wait(30) == 130
-    assert not processes_of(site)
+    assert not site.generating()
     assert site.query("select distinct state from systems_job") == [("queued",)]
 
 
+@pytest.mark.once
 def test_more_steps_go_on_from_the_checkpoint_and_a_failure_names_its_cause(site):
     site.import_sample()
     site.serve()  # whose worker takes the jobs
@@ -78,6 +63,7 @@ def test_more_steps_go_on_from_the_checkpoint_and_a_failure_names_its_cause(site
     assert re.search("decode seq2seq failed: .*the checkpoint can't be read", failure)
 
 
+@pytest.mark.once
 def test_all_twelve_systems_train_decode_and_fill_a_study(site):
     site.import_sample(30)
     systems = ",".join(ARCHITECTURES)

@@ -1,0 +1,80 @@
+"""What deploy/ describes, as far as it can run without a Docker engine."""
+
+import http.client
+import re
+import shutil
+import socket
+import ssl
+import subprocess
+import urllib.request
+
+import pytest
+import yaml
+from django.core.management import load_command_class
+
+from benchmarks.rating.load import free_port
+from tests.support.raters import HttpRater, hidden_fields, is_task, prefers_good
+from tests.support.services import service_url
+from tests.support.site import ROOT, output_rows, wait_until
+
+pytestmark = pytest.mark.once
+
+SERVICES = yaml.safe_load((ROOT / "deploy/compose.yaml").read_text())["services"]
+
+
+def test_compose_gives_only_commands_and_settings_that_exist_and_opens_only_the_proxy():
+    settings = (ROOT / "evalsite/settings.py").read_text()
+    ours = [service for service in SERVICES.values() if "build" in service]
+    assert len(ours) == 4
+    for service in ours:
+        name, *arguments = (re.sub(r"\$\{\w+:-(.*)\}", r"\1", word) for word in service["command"])
+        load_command_class("evalsite", name).create_parser("evalsite", name).parse_args(arguments)
+        assert all(f'"{variable}"' in settings for variable in service["environment"])
+    assert [name for name, service in SERVICES.items() if "ports" in service] == ["proxy"]
+
+
+def test_behind_the_tls_proxy_a_rater_gets_through_and_the_checks_are_clean(new_site, tmp_path):
+    caddy = shutil.which("caddy") or pytest.skip("no caddy on PATH")
+    port, plain_port = free_port(), free_port()
+    with new_site(postgres=True) as site:
+        site.env |= {
+            "EVALSITE_URL": f"https://localhost:{port}",
+            "CELERY_BROKER_URL": service_url("redis"),
+        }
+        assert "no issues" in site.run("check", "--deploy", "--fail-level=WARNING").stdout
+        site.import_outputs(output_rows(2))
+        path, upstream = site.launch(), f"127.0.0.1:{free_port()}"
+        site.serve(f"--bind={upstream}")
+
+        only_here = (
+            f"{{\nadmin off\nskip_install_trust\ndefault_bind 127.0.0.1\nhttp_port {plain_port}\n"
+        )
+        (tmp_path / "Caddyfile").write_text(
+            (ROOT / "deploy/Caddyfile").read_text().replace("{\n", only_here, 1)
+        )
+        env = {"DOMAIN": f"localhost:{port}", "UPSTREAM": upstream, "HOME": str(tmp_path)}
+        site.processes.append(
+            subprocess.Popen([caddy, "run"], cwd=tmp_path, env=env, stderr=subprocess.DEVNULL)
+        )
+        wait_until(
+            lambda: (
+                list(tmp_path.rglob("localhost.json"))
+                and not socket.socket().connect_ex(("127.0.0.1", port))
+            )
+        )
+        trust = ssl.create_default_context(cafile=next(tmp_path.rglob("root.crt")))
+
+        rater = HttpRater(
+            f"https://localhost:{port}{path}", urllib.request.HTTPSHandler(context=trust)
+        )
+        rater.opener.addheaders = [("Origin", f"https://localhost:{port}")]
+        rater.load(hidden_fields(rater.page))
+        while is_task(rater.page):
+            rater.load(prefers_good(rater.page))
+        assert "All done" in rater.page
+
+        statuses = []
+        for address in ("/healthz", path):
+            (direct := http.client.HTTPConnection(upstream)).request("GET", address)
+            statuses.append(direct.getresponse().status)
+        assert statuses == [200, 301]

@@ -1,0 +1,83 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from evalsite.studies.definition.files import define_study
+from evalsite.studies.models import Exchange, Judgment
+from evalsite.systems.models import ChatRequest
+from tests.support.raters import ClientRater, answers, hidden_fields
+
+pytestmark = pytest.mark.django_db
+
+
+def live_study(**keys):
+    definition = {"slug": "live", "systems": ["hf:quick", "hf:slow"], "live_turns": 1}
+    return define_study(definition | {"topics": ["Tea"]} | keys, "test", launch=True)[0]
+
+
+def say(rater):
+    return rater.load(hidden_fields(rater.page) | {"message": "Hi"})
+
+
+def reply(seconds=0, **outcome):
+    """As a worker would, and then the time that the reply is held back passes."""
+    for request in ChatRequest.objects.filter(finished_at=None):
+        finished = request.created_at + timedelta(seconds=seconds)
+        ChatRequest.objects.filter(pk=request.pk).update(finished_at=finished, **outcome)
+    Exchange.objects.update(due_at=timezone.now())
+
+
+def test_a_quick_reply_is_held_back_as_long_as_the_slow_systems_take():
+    rater = ClientRater(live_study(), "r")
+    say(rater)
+    reply(20, reply="Slowly")
+    rater.load()
+    say(rater)
+    ChatRequest.objects.filter(finished_at=None).update(reply="At once", finished_at=timezone.now())
+    assert "At once" not in rater.load()
+    assert 19 <= int(rater.response["Refresh"].partition(";")[0]) <= 26
+
+
+def test_a_double_click_sends_one_message_and_nothing_is_rated_before_the_end():
+    rater = ClientRater(live_study(), "r")
+    form = hidden_fields(rater.page)
+    for _ in range(2):
+        rater.load(form | {"message": "Hi", "q1": 5, "q2": 5})
+        reply(reply="Hello")
+    assert (Exchange.objects.count(), Judgment.objects.count()) == (1, 0)
+
+
+def test_each_conversation_is_stored_under_the_system_that_held_it():
+    study = live_study(judgments_per_task=2)
+    for name in "ab":
+        rater = ClientRater(study, name)
+        for _ in range(2):
+            say(rater)
+            reply(reply=ChatRequest.objects.latest("pk").system.name)
+            rater.load()
+        rater.load(
+            answers(
+                rater.page, 5 if rater.page.index("hf:quick") < rater.page.index("hf:slow") else 1
+            )
+        )
+    assert {(e.with_a, e.reply) for e in Exchange.objects.all()} == {
+        (True, "hf:quick"),
+        (False, "hf:slow"),
+    }
+    assert {value for j in Judgment.objects.all() for value in j.ratings.values()} == {5}
+
+
+def test_with_no_worker_the_rater_is_not_left_waiting_and_the_study_soon_pauses():
+    study = live_study(
+        design="absolute", systems=["hf:m"], topics=list("abcdefg"), quality_checks=False
+    )
+    rater = ClientRater(study, "r")
+    for _ in range(5):
+        say(rater)
+        ChatRequest.objects.update(created_at=timezone.now() - timedelta(minutes=3))
+        Exchange.objects.update(due_at=timezone.now())
+        assert "still counts" in rater.load()
+        rater.load()
+    assert "This study is paused" in rater.page
+    assert "Your 5 tasks are saved" in rater.page
