@@ -25,7 +25,7 @@ from generation.files import parse_json, read_text, stream_json_records
 from generation.lifetime import when_parent_exits
 from generation.overrides import read_overrides
 from generation.replies import Replier, open_system
-from generation.scripts import play
+from generation.scripts import Progress, play
 
 
 def emit(event: str, **fields: Any) -> None:
@@ -84,8 +84,11 @@ def run_decoding(options: argparse.Namespace) -> None:
 
 def run_scripts(options: argparse.Namespace) -> None:
     scripts = [script for script in _prompts(options) if script.history]
-    for key, said, outcome in play(_opened(options), scripts):
-        emit("responses", responses={key: asdict(outcome) | {"conversation": said}})
+    records = stream_json_records(options.prompts, options.encoding)
+    begun = {str(r["id"]): Progress(**r["begun"]) for _, r in records if r.get("begun")}
+    for script, so_far, failure in play(_opened(options), scripts, begun):
+        whole = len(so_far.said) == 2 * len(script.history)
+        emit("played", id=script.id, progress=asdict(so_far), whole=whole, failure=failure)
 
 
 def run_service(options: argparse.Namespace) -> None:

@@ -70,7 +70,12 @@ class MicroBatches:
 
 
 def _is_out_of_memory(error: Exception) -> bool:
-    refusals = ("can't allocate memory", "bad_alloc", "could not create a primitive")
+    refusals: tuple[str, ...] = (
+        "can't allocate memory",
+        "bad_alloc",
+        "could not create a primitive",
+    )
+    refusals += ("ALLOC_FAILED", "ALLOCATION_FAILED", "CUDA error: out of memory")
     return isinstance(error, torch.OutOfMemoryError | MemoryError) or any(
         words in str(error) for words in refusals
     )

@@ -1,7 +1,6 @@
 """A TOML file of settings to lay over a preset: for all systems, or in a table for one."""
 
 import difflib
-import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, get_args, get_origin, get_type_hints
@@ -108,7 +107,7 @@ def _problem(key: str, value: Any) -> str:
         return "" if _are_buckets(value) else "growing [input, output] lengths, as in [[10, 10]]"
     if kind in (bool, str):
         return "" if type(value) is kind else "true or false" if kind is bool else "text"
-    if type(value) not in ((int, float) if kind is float else (int,)) or not math.isfinite(value):
+    if type(value) not in ((int, float) if kind is float else (int,)) or not abs(value) < 2**63:
         return "a number" if kind is float else "a whole number"
     if value < 0 or (value == 0 and key not in _MAY_BE_ZERO):
         return "above zero"

@@ -44,7 +44,9 @@ def for_products(x: Tensor) -> Tensor:
 @contextmanager
 def recurrent_kernel(x: Tensor) -> Iterator[torch.dtype]:
     """The type to give a fused RNN. cuDNN's stay in float32: autocast may give them float16,
-    whose gradients vanish without loss scaling."""
+    whose gradients vanish without loss scaling. They round to TF32 only in mixed precision."""
+    if x.is_cuda:  # left set, for the backward pass
+        torch.backends.cudnn.allow_tf32 = torch.is_autocast_enabled("cuda")
     if x.is_cuda and torch.is_autocast_enabled("cuda"):
         with torch.autocast("cuda", enabled=False):
             yield torch.float32

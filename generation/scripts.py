@@ -1,10 +1,10 @@
 """Play a list of user turns through a system, which keeps its own replies as the history."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from generation.corpora.records import Prompt
-from generation.replies import Replier, Reply
+from generation.replies import Flaw, Replier
 
 SCRIPTS_AT_ONCE = 32
 
@@ -15,22 +15,32 @@ def as_chat(base: Prompt, said: Sequence[str]) -> Prompt:
     return replace(base, history=tuple(said), speakers=speakers)
 
 
-def play(system: Replier, scripts: Sequence[Prompt]) -> Iterator[tuple[str, list[str], Reply]]:
-    """A script's history is its user's turns. Gives each one's id, all that was said, and a reply
-    that holds the conversation's failure or its first flaw."""
+@dataclass
+class Progress:
+    said: list[str] = field(default_factory=list)  # whole exchanges only
+    flaw: Flaw = ""  # the first of its replies'
+    revision: str = ""
+
+
+def play(
+    system: Replier, scripts: Sequence[Prompt], begun: Mapping[str, Progress]
+) -> Iterator[tuple[Prompt, Progress, str]]:
+    """A script's history is its user's turns. After every reply it gives the script, how far it
+    has got, and any failure, so that a later run can take it up without paying again."""
     for start in range(0, len(scripts), SCRIPTS_AT_ONCE):
-        going = {script.id: script for script in scripts[start : start + SCRIPTS_AT_ONCE]}
-        said = {key: [script.history[0]] for key, script in going.items()}
-        outcomes = dict.fromkeys(going, Reply())
+        batch = scripts[start : start + SCRIPTS_AT_ONCE]
+        going = {script.id: (script, begun.get(script.id, Progress())) for script in batch}
         while going:
-            for ready in system.replies([as_chat(s, said[key]) for key, s in going.items()]):
+            prompts = {
+                key: as_chat(script, [*so_far.said, script.history[len(so_far.said) // 2]])
+                for key, (script, so_far) in going.items()
+            }
+            for ready in system.replies(list(prompts.values())):
                 for key, reply in ready.items():
-                    flaw = outcomes[key].flaw or reply.flaw
-                    outcomes[key] = replace(reply, text="", attention=None, flaw=flaw)
-                    said[key].append(reply.text)
-                    following = going[key].history[len(said[key]) // 2 :]
-                    if following and not reply.failure:
-                        said[key].append(following[0])
-                    else:
+                    script, so_far = going[key]
+                    if not reply.failure:
+                        so_far.said = [*prompts[key].history, reply.text]
+                        so_far.flaw, so_far.revision = so_far.flaw or reply.flaw, reply.revision
+                    if reply.failure or len(so_far.said) == 2 * len(script.history):
                         del going[key]
-                        yield key, said[key], outcomes[key]
+                    yield script, so_far, reply.failure

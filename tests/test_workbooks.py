@@ -108,12 +108,50 @@ def test_a_corpus_can_be_a_table(tmp_path):
     [
         "Hi\nHello",
         "Ann: Hi\nGPT-4: Hello",
+        "User:Hi\nGPT-4 (greedy)\uff1aHello",
+        "**User:** Hi\n**GPT-4:** Hello",
+        "System: Be nice.\nUser: Hi\nGPT-4: Hello",
         "system: Be brief\nuser: Hi\nassistant: Hello",
         '[{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]',
     ],
 )
 def test_a_transcript_loses_its_speakers_names(cell):
     assert read_transcript(cell, "here") == "User: Hi\nSystem: Hello"
+
+
+def test_a_label_inside_a_turn_is_text_and_a_machine_may_open():
+    cell = "Bot: Hi\nAlice: Fix this\nError: null\nBot: Done\nat 10:30\nAlice: Thanks"
+    assert read_transcript(cell, "here") == (
+        "System: Hi\nUser: Fix this\n  Error: null\nSystem: Done\n  at 10:30\nUser: Thanks"
+    )
+
+
+@pytest.mark.parametrize(
+    "cell", ["User: Fix\nError: null\nClaude: Done", "Topic: tea\nUser: Hi\nX: Yo"]
+)
+def test_speakers_are_not_guessed_at(cell):
+    with pytest.raises(InputError, match="can't tell the speakers"):
+        read_transcript(cell, "here")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ',item,context,Category,ours,"GPT\n4",length\n0,1.0,Hi,chat,a,b,12',
+        "item,prompt,model_a,response_a,model_b,response_b\n1,Hi,ours,a,GPT 4,b",
+    ],
+)
+def test_columns_about_the_items_are_no_systems(tmp_path, text):
+    (tmp_path / "o.csv").write_text(text)
+    assert read_outputs(tmp_path / "o.csv").responses == {("1", "ours"): "a", ("1", "GPT 4"): "b"}
+
+
+def test_an_empty_turn_stays_in_its_conversation(tmp_path):
+    (tmp_path / "o.csv").write_text("item,turn,context,a,b\nc,1,Hi,x,y\nc,2,So?,,z")
+    assert (
+        read_outputs(tmp_path / "o.csv").responses["c", "a"]
+        == "User: Hi\nSystem: x\nUser: So?\nSystem: "
+    )
 
 
 @given(st.lists(st.lists(st.sampled_from(["User: ", "System:", "\n", " ", "a"])).map("".join)))

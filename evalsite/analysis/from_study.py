@@ -9,7 +9,7 @@ from evalsite.corpora.store import BATCH_SIZE
 from evalsite.stats.ratings import Rating, Scale
 from evalsite.studies.assignment import is_collecting
 from evalsite.studies.live.transcripts import transcripts_of
-from evalsite.studies.models import Assignment, CheckAnswer, Participation, Study
+from evalsite.studies.models import Assignment, CheckAnswer, Exchange, Participation, Study
 
 
 def load_study(study: Study) -> Dataset:
@@ -63,6 +63,8 @@ def _screening_notes(study: Study) -> list[str]:
         notes += [f"Tasks left unrated because a system failed to reply: {broken:,}."] * bool(
             broken
         )
+        flawed = Exchange.objects.filter(assignment__task__study=study).exclude(flaw="").count()
+        notes += [f"Live replies that were refusals, empty or cut off: {flawed:,}."] * bool(flawed)
     left_out = study.participations.filter(excluded=True, tasks_done__gt=0).exclude(reason="")
     reasons = Counter(person.get_reason_display() for person in left_out.only("reason", "study"))
     if set(reasons) - {Participation.Reason.STAFF.label}:

@@ -15,6 +15,7 @@ class Imported(Schema):
     added: int
     replaced: int
     unchanged: int
+    ignored_columns: list[str]
 
 
 class Generation(Schema):

@@ -91,9 +91,8 @@ def _migrate_to(executor: MigrationExecutor, applied: set[tuple[str, str]]) -> N
     if executor.loader.applied_migrations.keys() - applied:
         executor.migrate([(app, None) for app in executor.loader.migrated_apps])
         executor.loader.build_graph()
-    executor.migrate(
-        [key for key in sorted(applied) if key not in executor.loader.applied_migrations]
-    )
+    latest = dict(sorted(applied))  # each app's, as they are numbered
+    executor.migrate(list(latest.items()))
 
 
 def _rows(

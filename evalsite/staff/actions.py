@@ -15,6 +15,9 @@ from evalsite.studies.definition.files import copy_study
 from evalsite.studies.extending import add_places, extend_study
 from evalsite.studies.launch import close_study, launch_study, pause_study
 from evalsite.studies.models import Study
+from evalsite.systems.outputs import import_outputs
+from evalsite.systems.outputs_file import read_outputs
+from evalsite.uploads import uploaded_file
 from generation.errors import InputError
 
 
@@ -57,6 +60,9 @@ def extend(request: HttpRequest, slug: str) -> HttpResponse:
         if "places" in request.POST:
             add_places(study, count.clean(request.POST["places"]))
         else:
+            if study.corpus and (upload := request.FILES.get("file")):
+                with uploaded_file(upload) as path:
+                    import_outputs(study.corpus.name, read_outputs(path))
             study, warnings = extend_study(study, count.clean(request.POST.get("items")))
             for warning in warnings:
                 messages.warning(request, warning)

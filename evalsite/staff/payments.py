@@ -45,7 +45,7 @@ def payments(request: HttpRequest, slug: str) -> HttpResponse:
         "plan": payment.estimate(study),
         "approved": len(payment.to_approve(study)),
         "counts": Counter((approve, why) for _, approve, why in verdicts).most_common(),
-        "held": [(p, why) for p, approve, why in verdicts if not approve and p.tasks_done][
+        "held": [(p, why) for p, approve, why in verdicts if not approve and p.seconds_worked][
             :HELD_SHOWN
         ],
         "form": BonusForm(),

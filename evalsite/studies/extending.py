@@ -37,7 +37,12 @@ def extend_study(study: Study, items: int) -> tuple[Study, list[str]]:
 
 
 def _resize(study: Study, extra: int) -> list[str]:
-    if provenance_now(study) != study.provenance:
+    if study.questionnaire and study.judgments.exists():
+        raise InputError(
+            f'Raters have begun "{study}", a questionnaire, and those who have left would never '
+            "see new items. Add them once it is full or closed: they then go into a follow-up."
+        )
+    if not study.live_turns and provenance_now(study) != study.provenance:
         raise InputError(
             f'A system of "{study}" has been retrained since launch. Make a new study.'
         )
@@ -48,7 +53,8 @@ def _resize(study: Study, extra: int) -> list[str]:
     if len(items) < extra:
         raise InputError(
             f"Only {len(items):,} more items have a usable response from every system. "
-            f"Import more, or: run_generation --corpus {study.corpus} "
+            f"Upload more with the request, or generate them, under Jobs or with: "
+            f"run_generation --corpus {study.corpus} "
             f"--systems {','.join(study.system_names)} --items {before + extra} --study {study}"
         )
     study.items = before + extra

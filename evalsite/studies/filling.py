@@ -1,6 +1,7 @@
 """Make a study's tasks from the responses that exist now."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
@@ -19,7 +20,7 @@ from evalsite.studies.models import Check, Study, StudyItem, Task
 from evalsite.studies.offensive import WordFilter
 from evalsite.studies.quality.making import make_checks
 from evalsite.studies.style import as_shown, should_normalise
-from evalsite.systems.models import Response, System
+from evalsite.systems.models import HUMAN, Response, System
 from generation.errors import InputError
 
 MAX_JUDGMENTS = 5_000_000
@@ -194,6 +195,20 @@ def identical_responses(study: Study) -> QuerySet[Task]:
     return study.tasks.filter(response_a=F("response_b"))
 
 
+def _naming(study: Study, name: str) -> QuerySet[Task]:
+    word = rf"(^|\W){re.escape(name)}(\W|$)"
+    sides = (
+        Q(
+            (f"system_{s}", name),
+            (f"response_{s}__icontains", name),
+            (f"response_{s}__iregex", word),
+        )
+        for s in "ab"
+    )
+    # "a" or "ours" is a word like any other.
+    return study.tasks.filter(next(sides) | next(sides)) if len(name) > 4 else Task.objects.none()
+
+
 def study_warnings(study: Study) -> list[str]:
     if not study.task_count:
         return [why_no_tasks(study)]
@@ -212,6 +227,10 @@ def study_warnings(study: Study) -> list[str]:
         warnings.append(f"Tasks with an empty response: {empty:,}. They are still rated.")
     if identical := identical_responses(study).count():
         warnings.append(f"Tasks with identical responses: {identical:,}. They are still rated.")
+    if named := sum(_naming(study, name).count() for name in study.system_names if name != HUMAN):
+        warnings.append(
+            f"Tasks where a response names its own system: {named:,}. Raters will see it."
+        )
     flawed = Response.objects.filter(system__in=_systems(study), flaw__in=("refusal", "cut_off"))
     if count := flawed.filter(item__key__in=study.shown_items.values("key")).count():
         warnings.append(f"Responses that are refusals or cut off: {count:,}. They are still rated.")

@@ -39,6 +39,8 @@ def launch_study(study: Study) -> list[str]:
         add_slots(study)
         study.launched_at = timezone.now()
         study.items_at_launch, study.quota_at_launch = study.items, study.judgments_per_task
+    if study.state == Study.State.PAUSED:  # the pause doesn't count against anyone's seat
+        study.participations.exclude(seat=None).update(seen_at=timezone.now())
     study.state = Study.State.OPEN
     study.save()
     logger.info("%s is open", study)

@@ -52,10 +52,10 @@ def payment_of(rater: Participation) -> tuple[bool, str]:
     # The one ground here on which Prolific allows a rejection. It is still the researcher's call.
     if rater.excluded and rater.reason == Participation.Reason.INSTRUCTIONS:
         return False, "failed instruction checks: review"
-    if rater.finished_at or (
-        rater.tasks_done and rater.submission_status == prolific.AWAITING_REVIEW
-    ):
+    if rater.finished_at:
         return True, "finished"
+    if rater.was_let_go:
+        return True, "had to stop early"
     return False, "not finished"
 
 

@@ -20,6 +20,8 @@ def take_seat(rater: Participation) -> None:
     Study.objects.select_for_update(no_key=True).only("pk").get(pk=study.pk)
     seated = study.participations.exclude(seat=None)
     empty = set(range(study.judgments_per_task)) - set(seated.values_list("seat", flat=True))
+    if not empty and study.state == Study.State.PAUSED:  # nobody is idle by choice
+        return
     if not empty:
         idle = seated.filter(
             seat__in=study.slots.filter(filled=False).values("lap"),

@@ -16,7 +16,15 @@ _READ = [
     for field in Participation._meta.concrete_fields
     if field.attname not in ("screening_answers", "consented_at", "seen_at", "finished_at")
 ]
-_COUNTED = ("tasks_done", "checks_done", "checks_failed", "skips", "seconds_worked", "last_token")
+_COUNTED = (
+    "tasks_done",
+    "checks_done",
+    "checks_failed",
+    "skips",
+    "seconds_worked",
+    "last_token",
+    "was_let_go",
+)
 
 
 @lru_cache(maxsize=32)

@@ -50,10 +50,12 @@ def keep_moving(request: ChatRequest) -> None:
 
 def answer(request_id: int, loaded: LoadedSystems) -> None:
     waiting = ChatRequest.objects.filter(pk=request_id, finished_at=None)
-    if not waiting.filter(_unclaimed()).update(claimed_until=timezone.now() + LEASE):
+    wanted = waiting.filter(_unclaimed(), created_at__gt=timezone.now() - PATIENCE)
+    if not wanted.update(claimed_until=timezone.now() + LEASE):
         return
     request = ChatRequest.objects.select_related("system__base").get(pk=request_id)
     fields = {k: tuple(v) if isinstance(v, list) else v for k, v in request.prompt.items()}
+    was_ready = loaded.is_ready(request.system)
     with ThreadPoolExecutor(1) as pool:
         replying = pool.submit(loaded.reply, request.system, Prompt(**fields))  # type: ignore[arg-type]
         while not wait([replying], LEASE.total_seconds() / 3).done:
@@ -62,7 +64,12 @@ def answer(request_id: int, loaded: LoadedSystems) -> None:
     if reply.failure:
         logger.error("%s gave no live reply: %s", request.system, reply.failure)
     waiting.update(
-        reply=storable(reply.text), failure=storable(reply.failure), finished_at=timezone.now()
+        reply=storable(reply.text),
+        flaw=reply.flaw,
+        revision=reply.revision,
+        failure=storable(reply.failure),
+        seconds=(timezone.now() - request.created_at).total_seconds() * was_ready,
+        finished_at=timezone.now(),
     )
 
 

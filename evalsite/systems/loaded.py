@@ -28,6 +28,7 @@ class _Model:
     def __init__(self, system: System) -> None:
         self.system, self.lock, self._running = system, threading.Lock(), ExitStack()
         self._process: subprocess.Popen[bytes] | None = None
+        self.is_ready = False
 
     def reply(self, prompt: Prompt | None) -> Reply:
         """With no prompt, it only loads."""
@@ -47,7 +48,7 @@ class _Model:
                 return Reply(failure=str(error))
 
     def stop(self) -> None:
-        self._process = None
+        self._process, self.is_ready = None, False
         self._running.close()
 
     def _start(self) -> None:
@@ -63,6 +64,7 @@ class _Model:
         )
         self._lines = forward_lines(self._process)
         self._next_event(SECONDS_TO_LOAD)
+        self.is_ready = True
 
     def _next_event(self, seconds: float) -> dict[str, Any]:
         assert self._process
@@ -89,8 +91,14 @@ class LoadedSystems:
         if not is_endpoint(system.name):
             return self._model(system).reply(prompt)
         # Someone is waiting, so there is little time for second tries.
-        endpoint = open_system(system.config | {"retries": 2}, Path())
+        try:
+            endpoint = open_system(system.config | {"retries": 2}, Path())
+        except InputError as error:
+            return Reply(failure=str(error))
         return next(endpoint.replies([prompt]))[prompt.id] if prompt else Reply()
+
+    def is_ready(self, system: System) -> bool:
+        return is_endpoint(system.name) or self._model(system).is_ready
 
     def close(self) -> None:
         for model in self._models.values():

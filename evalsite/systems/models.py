@@ -81,6 +81,8 @@ class Failure(models.Model):
     system = models.ForeignKey(System, models.CASCADE, related_name="failures")
     item = models.ForeignKey(Item, models.CASCADE)
     cause = models.TextField()
+    # Of a scripted conversation, what has been paid for: as in `generation.scripts.Progress`.
+    begun = models.JSONField(null=True, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["system", "item"], name="one_failure")]
@@ -95,7 +97,10 @@ class ChatRequest(models.Model):
     system = models.ForeignKey(System, models.CASCADE, related_name="chat_requests")
     prompt = models.JSONField()  # a `Prompt`: it holds the whole conversation so far
     reply = models.TextField(blank=True)
+    flaw = models.CharField(max_length=10, blank=True)
+    revision = models.CharField(max_length=200, blank=True)
     failure = models.TextField(blank=True)
+    seconds = models.FloatField(default=0)  # from the asking; 0 if the model first had to load
     claimed_until = models.DateTimeField(null=True, blank=True)
     announced_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)

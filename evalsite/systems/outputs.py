@@ -1,7 +1,7 @@
 """Responses made elsewhere, into the database and out again."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db import transaction
 from django.db.models import Case, Count, When
@@ -24,6 +24,12 @@ class OutputsSummary:
     added: int = 0
     replaced: int = 0
     unchanged: int = 0
+    ignored_columns: list[str] = field(default_factory=list)
+
+    @property
+    def warnings(self) -> list[str]:
+        listed = ", ".join(self.ignored_columns)
+        return [f"These columns were not taken for systems: {listed}."] if listed else []
 
 
 def get_systems(corpus: Corpus, names: Sequence[str]) -> list[System]:
@@ -59,6 +65,7 @@ def import_outputs(corpus_name: str, outputs: Outputs, replace: bool = False) ->
     Item.objects.bulk_update(noted, ["note"], 200)
     systems = _resolve_systems(corpus, outputs)
     summary = OutputsSummary(corpus.name, [s.name for s in systems.values()], len(outputs.places))
+    summary.ignored_columns = outputs.ignored_columns
 
     rows = Response.objects.filter(system__in=systems.values())
     stored = {(i, s): text for i, s, text in rows.values_list("item_id", "system_id", "text")}

@@ -1,8 +1,9 @@
 """Read a table of ready responses: a row for each, or a column for each system."""
 
 import hashlib
+import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -32,6 +33,11 @@ ALIASES = {
     "note": ("notes",),
     "turn": (),
 }
+_ABOUT_ITEMS = re.compile(
+    r"#|no\.?|nr\.?|index|row|category|type|topic|domain|source|split|tags?|labels?|language|date|"
+    r"remarks?|comments?|scores?|ratings?|winner|status|url|unnamed:_\d+|.*_id"
+)
+_NUMBER = re.compile(r"[-+]?\d+([.,]\d+)?")
 _WANTED = "item, system and response, or with context and a column for each system"
 
 
@@ -46,6 +52,7 @@ class Outputs:
     notes: dict[str, str] = field(default_factory=dict)
     places: dict[str, str] = field(default_factory=dict)  # each item's first row
     whole_conversations: bool = False
+    ignored_columns: list[str] = field(default_factory=list)  # which could have been systems
 
     def scripts(self) -> dict[str, tuple[Turn, ...]]:
         """The user's turns in each item's first conversation."""
@@ -62,9 +69,13 @@ def read_outputs(path: Path, encoding: str | None = None) -> Outputs:
         roles |= {"item": ids} if "turn" in roles and "item" not in roles else {}
         table.columns.pop(ids)
     rows: Iterator[Row] = (_by_role(row, roles) for row in table.rows)
+    ignored: list[str] = []
     if "system" not in roles:
-        rows = _wide_rows(table, roles)
-    return gather_outputs(rows, set(roles), str(path))
+        sides = _sides(table.columns)
+        rows = _paired_rows(table, roles, sides) if sides else _wide_rows(table, roles, ignored)
+    outputs = gather_outputs(rows, set(roles), str(path))
+    outputs.ignored_columns = ignored
+    return outputs
 
 
 def gather_outputs(rows: Iterator[Row], roles: set[str], name: str) -> Outputs:
@@ -99,17 +110,57 @@ def _by_role(row: Row, roles: dict[str, str]) -> Row:
         # The same in any file, so that other systems' responses can follow.
         known_by = f"{cells['context']}\0{cells.get('document', '')}".encode()
         cells["item"] = hashlib.sha256(known_by).hexdigest()[:12]
+    if re.fullmatch(r"\d+\.0", cells.get("item", "")):  # as a script writes a whole number
+        cells["item"] = cells["item"].removesuffix(".0")
     return Row(row.place, cells)
 
 
-def _wide_rows(table: Table, roles: dict[str, str]) -> Iterator[Row]:
-    """Here an empty cell is a response that is missing."""
-    systems = {c: name for c, name in table.columns.items() if c and c not in roles.values()}
-    for row in table.rows:
-        shared = _by_role(row, roles).cells
+def _wide_rows(table: Table, roles: dict[str, str], ignored: list[str]) -> Iterator[Row]:
+    """Here an empty cell is a missing response; within a conversation, an empty one."""
+    rows = list(table.rows)
+    systems = {}
+    for column, heading in table.columns.items():
+        cells = [] if column in roles.values() else [row for row in rows if row[column]]
+        if cells and (
+            _ABOUT_ITEMS.fullmatch(column) or all(_NUMBER.fullmatch(r[column]) for r in cells)
+        ):
+            ignored.append(heading or "(no heading)")
+        elif cells and not column:
+            raise InputError(f"{cells[0].place}: there is text in a column with no heading.")
+        elif cells:
+            systems[column] = heading
+    talks = {
+        (_by_role(row, roles)["item"], c)
+        for row in rows
+        for c in systems
+        if "turn" in roles and row[c]
+    }
+    for row in rows:
+        shared = _by_role(row, roles)
         for column, system in systems.items():
-            if row[column]:
-                yield Row(row.place, shared | {"system": system, "response": row[column]})
+            if row[column] or (shared["item"], column) in talks:
+                yield Row(row.place, shared.cells | {"system": system, "response": row[column]})
+
+
+def _paired_rows(
+    table: Table, roles: dict[str, str], sides: list[tuple[str, str]]
+) -> Iterator[Row]:
+    for row in table.rows:
+        for name, text in sides:
+            yield Row(
+                row.place, _by_role(row, roles).cells | {"system": row[name], "response": row[text]}
+            )
+
+
+def _sides(columns: Collection[str]) -> list[tuple[str, str]]:
+    """Such as model_a with response_a: each holds a system's name, and what it said."""
+    return [
+        (name, f"{text}_{side}")
+        for name in columns
+        for kind, _, side in [name.partition("_")]
+        for text in ("response", *ALIASES["response"], "answer")
+        if kind in ("system", "model") and f"{text}_{side}" in columns
+    ]
 
 
 def _joined_turns(rows: Iterator[Row]) -> Iterator[Row]:
@@ -155,7 +206,7 @@ def _add(outputs: Outputs, row: Row, spellings: dict[str, str]) -> None:
     if outputs.whole_conversations:  # there a context can only be a word on the setting
         shared["context"] = outputs.notes if not row["note"] else {}
     for role, by_item in shared.items():
-        if row[role] and by_item.setdefault(item, row[role]) != row[role]:
+        if row[role] and by_item.setdefault(item, row[role]).split() != row[role].split():
             raise InputError(
                 f'{row.place}: item "{item}" has another {role} at {outputs.places[item]}.'
             )

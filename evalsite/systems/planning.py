@@ -148,13 +148,16 @@ def _external(corpus: Corpus, name: str, existing: System | None, training: Trai
         configure_external(existing.name, asked if training.retrain else existing.config | asked)
     )
     changed = {key for key, value in config.items() if value != existing.config.get(key, value)}
-    if training.retrain:
-        _forget_responses(existing)
-    elif (matters := changed - set(PACE_SETTINGS)) and existing.responses.exists():
+    matters = changed - set(PACE_SETTINGS)
+    talked = existing.chat_requests.exclude(exchange=None)
+    if matters and not training.retrain and (existing.responses.exists() or talked.exists()):
         raise InputError(
             f"{existing} has answered with another {' and '.join(sorted(matters))}. Add --retrain "
-            "to discard those responses; launched studies keep what they showed."
+            "to discard those responses; launched studies keep what they showed, and a live one "
+            "can't go on."
         )
+    if matters or training.retrain:  # a job that is under way has the old settings
+        _forget_responses(existing)
     existing.config = config
     existing.save()
     return existing

@@ -5,10 +5,12 @@ import tempfile
 import time
 from contextlib import closing
 from dataclasses import asdict
+from itertools import chain, cycle
 from pathlib import Path
 from typing import Any
 
 from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import Q
 
 from evalsite.corpora.models import Unit
 from evalsite.corpora.store import paged, training_records
@@ -21,9 +23,10 @@ from evalsite.systems.planning import unanswered_items
 from evalsite.systems.progress import Pace, TrainingProgress
 from generation.corpora.records import Turn
 from generation.corpora.spool import Spool
-from generation.files import storable
+from generation.files import all_storable
 
 SECONDS_BETWEEN_UPLOADS = 300
+UNFINISHED = "the conversation is not finished"
 
 
 def run_job(claim: Claim) -> None:
@@ -77,23 +80,36 @@ def _decode(attempt: Attempt) -> None:
     system, job = attempt.system, attempt.claim.job
     if not system.can_reply:
         raise JobError(f"{system.base or system} has not finished training.")
-    items = {}
-    prompts_file = attempt.scratch / "prompts.jsonl"
+    items, prompts_file = {}, attempt.scratch / "prompts.jsonl"
+    wanted = unanswered_items(system, job.start, job.total).select_related("dialogue__document")
+    begun = dict(system.failures.values_list("item", "begun"))
+    failed_before = Q(pk__in=system.failures.values("item"))
     with prompts_file.open("w", encoding="utf-8") as file:
-        wanted = unanswered_items(system, job.start, job.total)
-        for item in paged(wanted.select_related("dialogue__document")):
+        # Those last, so that a run of them can't stop every job before it reaches the rest.
+        for item in chain(
+            paged(wanted.exclude(failed_before)), paged(wanted.filter(failed_before))
+        ):
             items[item.key] = item.pk
-            file.write(json.dumps(asdict(item.prompt())) + "\n")
+            file.write(json.dumps(asdict(item.prompt()) | {"begun": begun.get(item.pk)}) + "\n")
             attempt.stay_alive()
 
     done, pace = job.total - len(items), Pace()
     action = "play" if system.corpus.unit == Unit.CONVERSATION else "decode"
     with closing(attempt.events(action, prompts_file, "--encoding=utf-8")) as events:
-        for event in events:
-            done += len(event["responses"])
+        for event in map(all_storable, events):
+            replies = _as_replies(event) if action == "play" else event["responses"]
+            done += sum(reply["failure"] != UNFINISHED for reply in replies.values())
             with transaction.atomic():
                 attempt.claim.renew(done=done, seconds_each=pace.seconds_each(done))
-                _store(system, {items[key]: reply for key, reply in event["responses"].items()})
+                _store(system, {items[key]: reply for key, reply in replies.items()})
+
+
+def _as_replies(played: dict[str, Any]) -> dict[str, dict[str, Any]]:
+    so_far = played["progress"]
+    if not played["whole"]:
+        return {played["id"]: {"failure": played["failure"] or UNFINISHED, "begun": so_far}}
+    text = format_transcript(map(Turn, cycle([USER, SYSTEM]), so_far.pop("said")))
+    return {played["id"]: so_far | {"text": text, "failure": ""}}
 
 
 def _store(system: System, replies: dict[int, dict[str, Any]]) -> None:
@@ -101,12 +117,10 @@ def _store(system: System, replies: dict[int, dict[str, Any]]) -> None:
     responses, failures = [], []
     for item, reply in replies.items():
         if cause := reply.pop("failure"):
-            failures.append(Failure(system=system, item_id=item, cause=storable(cause)))
-            continue
-        if said := reply.pop("conversation", None):
-            reply["text"] = format_transcript(map(Turn, [USER, SYSTEM] * len(said), said))
-        responses.append(
-            Response(system=system, item_id=item, **reply | {"text": storable(reply["text"])})
-        )
+            failures.append(
+                Failure(system=system, item_id=item, cause=cause, begun=reply.get("begun"))
+            )
+        else:
+            responses.append(Response(system=system, item_id=item, **reply))
     Response.objects.bulk_create(responses)
     Failure.objects.bulk_create(failures)

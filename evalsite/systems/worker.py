@@ -24,8 +24,6 @@ def run_worker(queues: Sequence[str]) -> None:
     """
     chat = tuple(queues) == CHAT_QUEUES
     turn = FileLock(settings.EVALSITE_HOME / f"worker{'-chat' * chat}.lock", poll_interval=0.5)
-    if chat and settings.EMBEDDED_BROKER:  # a rater is waiting
-        app.conf.broker_transport_options = {"polling_interval": 0.25}
     with turn if settings.EMBEDDED_BROKER else nullcontext():
         app.worker_main(
             [

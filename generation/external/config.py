@@ -1,7 +1,7 @@
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -52,6 +52,10 @@ def endpoint_parts(name: str) -> tuple[str, str]:
 def checked_external_name(name: str) -> str:
     """As it is stored. A folder gets its whole path, since workers run elsewhere."""
     kind, _, model = name.partition(":")
+    if not model.strip() or not name.isprintable() or len(name) > MAX_NAME_LENGTH:
+        raise InputError(
+            f"Write {' or '.join(EXTERNAL_FORMS)}, in at most {MAX_NAME_LENGTH} characters."
+        )
     if is_endpoint(name):
         model_name, address = endpoint_parts(name)
         try:
@@ -64,15 +68,13 @@ def checked_external_name(name: str) -> str:
                 "A base URL may hold no password or query. Keys go in the environment."
             )
         # Without this, a forgotten http:// would send the conversations to OpenAI.
-        if (address and not whole) or (not address and "@" in model_name.lstrip("@")):
+        stray = "://" in model_name or (not address and "@" in model_name.lstrip("@"))
+        if stray or (address and not whole):
             raise InputError(
-                f'"{name}" needs a whole base URL, as in openai:m@http://localhost/v1.'
+                f'"{name}" needs a model and a whole base URL, as in openai:m@http://localhost/v1.'
             )
-    elif model and (folder := Path(model).expanduser()).is_dir():
-        model = str(folder.resolve())
-    if not model.strip() or not name.isprintable() or len(kind + model) >= MAX_NAME_LENGTH:
-        forms = " or ".join(EXTERNAL_FORMS)
-        raise InputError(f"Write {forms}, in at most {MAX_NAME_LENGTH} characters.")
+    elif os.path.isdir(folder := os.path.expanduser(model)) and model != os.path.realpath(folder):
+        return checked_external_name(f"hf:{os.path.realpath(folder)}")
     return f"{kind.lower()}:{model}"
 
 

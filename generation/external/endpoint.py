@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -32,8 +33,19 @@ _NEUTRAL_HEADERS = {
 
 
 def _origin(address: str) -> tuple[str, str | None, int]:
-    parts = urlsplit(address.strip())
-    return parts.scheme, parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+    with suppress(ValueError):
+        parts = urlsplit(address.strip())
+        if parts.scheme in ("http", "https") and parts.hostname and "@" not in parts.netloc:
+            return (
+                parts.scheme,
+                parts.hostname,
+                parts.port or (443 if parts.scheme == "https" else 80),
+            )
+    # A system's own address has been checked. This one isn't quoted: it may hold a key.
+    raise InputError(
+        "OPENAI_BASE_URL must be an address with no password, and EVALSITE_ENDPOINT_KEYS a list "
+        "of https://HOST=KEY."
+    )
 
 
 def _home() -> str:
@@ -110,7 +122,7 @@ class Endpoint:
             )
             if error.status_code == 401 and not self._key:
                 detail = "it wants a key, and the environment has none for this server"
-            hopeless = error.status_code in (401, 403, 404) or error.code == "insufficient_quota"
+            hopeless = error.status_code in (401, 404) or error.code == "insufficient_quota"
             return Reply(failure=f"HTTP {error.status_code}: {detail}"), hopeless
         except openai.APITimeoutError:
             return Reply(failure=f"no answer within {self.config.timeout_seconds:g} s"), False

@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, product
 
 from generation.errors import InputError
 from generation.files import MAX_FILE_BYTES
@@ -16,14 +16,19 @@ csv.field_size_limit(MAX_FILE_BYTES)
 
 
 def read_delimited(name: str, text: str, is_header: HeaderTest, wanted: str) -> Table:
-    lines = io.StringIO(text)
-    for number, line in enumerate(islice(lines, MAX_LINES_ABOVE_HEADER), 1):
-        for delimiter in DELIMITERS:
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-            if headings := as_header(cells, is_header, f"{name}, line {number}"):
-                body = _Body(name, lines.read(), number, delimiter, len(headings))
-                advice = f" Text that holds {delimiter!r} must be in double quotes."
-                return make_table(headings, body.records(), advice)
+    start = list(islice(io.StringIO(text), MAX_LINES_ABOVE_HEADER))
+    for skipped, delimiter in product(range(len(start)), DELIMITERS):
+        # A quoted heading may hold a line break.
+        reader = csv.reader(
+            start[skipped : skipped + 5], delimiter=delimiter, skipinitialspace=True
+        )
+        if headings := as_header(next(reader), is_header, f"{name}, line {skipped + 1}"):
+            above = skipped + reader.line_num
+            body = _Body(
+                name, "".join(text.split("\n", above)[above:]), above, delimiter, len(headings)
+            )
+            advice = f" Text that holds {delimiter!r} must be in double quotes."
+            return make_table(headings, body.records(), advice)
     first_line = text.strip().partition("\n")[0][:300]
     found = f'it starts "{first_line}"' if first_line else "it is empty"
     raise InputError(f"{name}: found no header with {wanted}; {found}.")

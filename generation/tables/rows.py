@@ -49,7 +49,7 @@ def turn_number(row: Row) -> int:
 
 def as_header(cells: Sequence[str], is_header: HeaderTest, place: str) -> list[str] | None:
     """The headings, if this row is the header."""
-    headings = [_unguarded(cell.strip()) for cell in cells]
+    headings = [_unguarded(cell.strip()).replace("\n", " ") for cell in cells]
     columns = [column_name(heading) for heading in headings]
     if not is_header(set(columns)):
         return None

@@ -49,20 +49,17 @@ def test_behind_the_tls_proxy_a_rater_gets_through_and_the_checks_are_clean(new_
         only_here = (
             f"{{\nadmin off\nskip_install_trust\ndefault_bind 127.0.0.1\nhttp_port {plain_port}\n"
         )
-        (tmp_path / "Caddyfile").write_text(
-            (ROOT / "deploy/Caddyfile").read_text().replace("{\n", only_here, 1)
-        )
+        settings = (ROOT / "deploy/Caddyfile").read_text().replace("{\n", only_here, 1)
+        if subprocess.check_output([caddy, "version"]).startswith(b"2.6.2"):  # Debian 12's
+            settings = settings.replace("request_buffers 1MB", "buffer_requests")
+        (tmp_path / "Caddyfile").write_text(settings)
         env = {"DOMAIN": f"localhost:{port}", "UPSTREAM": upstream, "HOME": str(tmp_path)}
         site.processes.append(
             subprocess.Popen([caddy, "run"], cwd=tmp_path, env=env, stderr=subprocess.DEVNULL)
         )
-        wait_until(
-            lambda: (
-                list(tmp_path.rglob("localhost.json"))
-                and not socket.socket().connect_ex(("127.0.0.1", port))
-            )
-        )
-        trust = ssl.create_default_context(cafile=next(tmp_path.rglob("root.crt")))
+        wait_until(lambda: list(tmp_path.rglob("localhost.json")), 20)
+        wait_until(lambda: socket.socket().connect_ex(("127.0.0.1", port)) == 0, 20)
+        trust = ssl.create_default_context(cafile=next(tmp_path.glob("**/root.crt")))
 
         rater = HttpRater(
             f"https://localhost:{port}{path}", urllib.request.HTTPSHandler(context=trust)

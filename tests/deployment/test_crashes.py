@@ -8,7 +8,7 @@ import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.client import HTTPException
 from pathlib import Path
 from urllib.error import HTTPError
@@ -28,9 +28,10 @@ def raters_at_work(site, link):
     """Gives the list of the tasks whose answers were acknowledged, as it grows."""
     acknowledged, stop = [], threading.Event()
     raters = [HttpRater(f"{link}?rater=r{number}") for number in range(4)]
+    for rater in raters:
+        rater.load(hidden_fields(rater.page))
 
     def work(rater):
-        rater.load(hidden_fields(rater.page))
         while not stop.is_set():
             fields, page = prefers_good(rater.page), rater.page
             try:
@@ -75,7 +76,8 @@ def test_twenty_sigkills_of_the_web_server_lose_nothing(site):
             server = psutil.Process(site.processes[-1].pid)
             # Every other time the parent alone, whose children must then free the port.
             for process in [server, *server.children()][: None if number % 2 else 1]:
-                process.kill()
+                with suppress(psutil.NoSuchProcess):
+                    process.kill()
             site.serve(bind)
         more_arrive(acknowledged)
     assert site.query("pragma integrity_check") == [("ok",)]

@@ -102,7 +102,7 @@ def test_a_full_disk_fails_the_job_by_name_and_it_runs_once_there_is_room(site):
         assert not any(files for _, _, files in os.walk(disk))
     finally:
         subprocess.run(["umount", disk], check=True)
-    assert site.json(*run)["systems"][0]["responses"] == 6
+    assert site.json(*run, "--items=6")["systems"][0]["responses"] == 6
 
 
 def test_workers_with_no_folder_in_common_share_the_decoding_through_s3(

@@ -82,6 +82,13 @@ def test_a_key_goes_only_to_the_server_that_it_was_set_for(monkeypatch):
     assert "our-org" not in str(elsewhere)
 
 
+def test_a_mistyped_list_of_keys_is_not_quoted(monkeypatch):
+    monkeypatch.setenv("EVALSITE_ENDPOINT_KEYS", f"http://127.0.0.1:{KEY}")
+    with ChatServer() as server, pytest.raises(InputError, match="HOST=KEY") as refusal:
+        ask(server, "hello")
+    assert (KEY in str(refusal.value), refusal.value.__context__) == (False, None)
+
+
 def test_a_refused_key_stops_the_run_at_once():
     messages = list(map(str, range(40)))
     server = ChatServer({message: [(401, {})] for message in messages})
@@ -96,7 +103,9 @@ def test_a_refused_key_stops_the_run_at_once():
         ("openai:m@https://user:pw@host.example/v1", "no password"),
         ("openai:m@https://host.example/v1?key=pw", "no password"),
         ("openai:m@localhost:8000/v1", "whole base URL"),
+        ("openai:@http://127.0.0.1:1/v1", "needs a model"),
         ("hf:", "Write hf:MODEL"),
+        ("hf:" + "x" * 300, "at most 200"),
     ],
 )
 def test_a_name_that_would_store_a_key_or_reach_the_wrong_server_is_refused(name, message):
@@ -122,7 +131,7 @@ def test_scripts_are_played_with_each_systems_own_replies_and_chat_does_the_same
     site.import_sample()
     site.write("scripts.csv", "item;turn;text;note\ns;2;Two;\ns;1;One;A note\n")
     site.run("import_scripts", "talks", "scripts.csv")
-    with ChatServer() as server:
+    with ChatServer({"Two": [(403, {})]}) as server:
         training = ["--trained-on=towns", "--preset=tiny", "--max-steps=2"]
         run = [
             "run_generation",
@@ -130,7 +139,9 @@ def test_scripts_are_played_with_each_systems_own_replies_and_chat_does_the_same
             f"--systems={server.system},stateful",
             "--study=s",
         ]
-        assert site.json(*run, *training)["tasks"] == 1
+        assert site.json(*run, *training)["tasks"] == 0
+        assert site.json(*run)["tasks"] == 1
+        assert server.asked() == {"One": 1, "Two": 2}
         endpoint, ours = (row["response"] for row in site.rows("export_outputs", "talks"))
         assert (
             endpoint == "User: One\nSystem: Re (One)\nUser: Two\nSystem: Re (One / Re (One) / Two)"

@@ -68,11 +68,7 @@ def plain_pass(model, examples):
 )
 def test_in_float32_loss_and_gradients_match_the_plain_path(system, preset, rows, device):
     model, examples = network(system, preset, device, precision="float32"), mixed_examples()
-    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):
-        (loss, fast), (expected, plain) = (
-            fast_pass(model, examples, rows),
-            plain_pass(model, examples),
-        )
+    (loss, fast), (expected, plain) = fast_pass(model, examples, rows), plain_pass(model, examples)
     torch.testing.assert_close(loss, expected, rtol=0, atol=1e-5)
     for name, gradient in plain.items():  # against its own size, as most are far below 1e-4
         assert (fast[name] - gradient).norm() <= 1e-4 * gradient.norm() + 1e-8, name

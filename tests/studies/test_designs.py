@@ -3,6 +3,7 @@ from collections import Counter
 from datetime import timedelta
 
 import pytest
+from django.core.management import CommandError
 from django.db import transaction
 from django.utils import timezone
 from hypothesis import given
@@ -154,3 +155,21 @@ def test_a_downloaded_or_copied_study_is_the_same_study(design):
     assert definition_of(define_study(keys, "test")[0]) == before
     for other in (define_study(keys | {"slug": "x"}, "test")[0], copy_study(study, "y")[0]):
         assert definition_of(other) == before | {"slug": other.slug, "pool": other.slug}
+
+
+def test_neither_a_pause_nor_new_items_cost_a_questionnaires_rater_their_seat():
+    study = launched_study(questionnaire=True, judgments_per_task=1)
+    seated, waiting = ClientRater(study, "seated"), ClientRater(study, "waiting")
+    seated.load(answers(seated.page, 3))
+    for change in ("pause_study", "launch_study"):
+        Participation.objects.update(seen_at=timezone.now() - timedelta(hours=1))
+        command(change, "trial")
+        waiting.load()
+    assert study.judgments.filter(surplus=False).count() == 1
+    with pytest.raises(CommandError, match="a questionnaire"):
+        command("extend_study", "trial", "--items=1")
+
+
+def test_a_response_that_names_its_system_is_pointed_out():
+    add_outputs(2, kestrel="I am Kestrel, {}.", osprey="Ospreys fly.")
+    assert "names its own system: 2." in " ".join(define_study(definition(), "test")[1])

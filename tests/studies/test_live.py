@@ -23,20 +23,21 @@ def say(rater):
 def reply(seconds=0, **outcome):
     """As a worker would, and then the time that the reply is held back passes."""
     for request in ChatRequest.objects.filter(finished_at=None):
-        finished = request.created_at + timedelta(seconds=seconds)
-        ChatRequest.objects.filter(pk=request.pk).update(finished_at=finished, **outcome)
+        outcome |= {"finished_at": timezone.now(), "seconds": seconds}
+        ChatRequest.objects.filter(pk=request.pk).update(**outcome)
     Exchange.objects.update(due_at=timezone.now())
 
 
-def test_a_quick_reply_is_held_back_as_long_as_the_slow_systems_take():
+@pytest.mark.parametrize(("slow", "held"), [(20, 20), (7200, 30)])
+def test_a_quick_reply_is_held_back_as_long_as_the_slow_systems_take(slow, held):
     rater = ClientRater(live_study(), "r")
     say(rater)
-    reply(20, reply="Slowly")
+    reply(slow, reply="Slowly")
     rater.load()
     say(rater)
     ChatRequest.objects.filter(finished_at=None).update(reply="At once", finished_at=timezone.now())
     assert "At once" not in rater.load()
-    assert 19 <= int(rater.response["Refresh"].partition(";")[0]) <= 26
+    assert held - 2 <= int(rater.response["Refresh"].partition(";")[0]) <= 1.3 * held
 
 
 def test_a_double_click_sends_one_message_and_nothing_is_rated_before_the_end():

@@ -93,3 +93,31 @@ def test_a_raters_data_is_erased_on_request(admin_client, action, kept):
         ClientRater(study, name).finish()
     assert is_full(study)
     assert ("erased at their request" in command("analyze", "trial")) == (not kept)
+
+
+def test_the_link_as_it_is_shown_admits_everyone():
+    study = launched_study()
+    assert all(is_task(ClientRater(study, "ID").page) for _ in range(2))
+
+
+def test_a_code_offered_during_a_pause_stands_only_until_the_rater_goes_on(admin_client):
+    study = launched_study(max_raters=2)
+    leaves, returns = ClientRater(study, "leaves"), ClientRater(study, "returns")
+    command("pause_study", "trial")
+    for rater in (leaves, returns):
+        assert "completion code" in rater.load(prefers_good(rater.page))
+    command("launch_study", "trial")
+    assert is_task(returns.load())
+    assert download(admin_client, "approve.csv") == "leaves\n"
+    assert "All places are taken" in ClientRater(study, "new").page
+
+
+def test_a_rater_who_qualifies_as_the_study_fills_is_paid(admin_client):
+    known = [{"response_a": "Yes", "response_b": "No", "answer": "A"}]
+    study = launched_study(items=1, judgments_per_task=1, qualification=known)
+    quick, slow = ClientRater(study, "quick"), ClientRater(study, "slow")
+    for rater in (quick, slow):
+        rater.load(answers(rater.page, 5))
+        rater.load()
+        assert "completion code" in rater.finish().page
+    assert download(admin_client, "approve.csv") == "quick\nslow\n"

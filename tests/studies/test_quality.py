@@ -7,6 +7,7 @@ from evalsite.studies.assignment import is_full
 from evalsite.studies.definition.files import define_study
 from evalsite.studies.models import CheckAnswer, Participation
 from evalsite.studies.payment import to_approve
+from generation.errors import InputError
 from tests.support.raters import ClientRater, answers, careful, hidden_fields, instructed, is_task
 from tests.support.studies import checked_study, command, command_json, definition, launched_study
 
@@ -85,7 +86,7 @@ def test_speed_excludes_only_if_the_study_says_so():
 
 def test_rules_are_fixed_at_launch():
     checked_study()
-    with pytest.raises(Exception, match="froze failed_checks"):
+    with pytest.raises(InputError, match="froze failed_checks"):
         define_study(definition(quality_checks=True, failed_checks=9), "test")
 
 
@@ -94,8 +95,9 @@ def test_vague_replies_make_no_controls():
     assert set(study.checks.values_list("kind", flat=True)) == {"instruction"}
 
 
-def test_nor_does_a_criterion_that_an_unrelated_reply_could_win():
-    study = checked_study(criteria=[{"name": "Fluency", "statement": "A reads better."}])
+@pytest.mark.parametrize("name", ["Fluency", "Content safety", "Irrelevance"])
+def test_nor_does_a_criterion_that_an_unrelated_reply_could_win(name):
+    study = checked_study(criteria=[{"name": name, "statement": "A reads better."}])
     assert set(study.checks.values_list("kind", flat=True)) == {"instruction"}
 
 

@@ -105,7 +105,7 @@ def test_stateful_decoder_waits_for_the_one_training_that_it_shares(corpus):
             "decode one-bucket",
         ]
     assert jobs.claim_job(planned[1].pk) is None
-    assert planned[0].system.folder == planned[1].system.folder
+    assert planned[0].system.storage_folder == planned[1].system.storage_folder
 
 
 def test_a_settings_file_overrides_the_preset_and_decoding_settings_need_no_retraining(

@@ -25,6 +25,7 @@ class Command(EvalsiteCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         outputs = read_outputs(options["file"], options["encoding"])
         summary = import_outputs(options["corpus"], outputs, options["replace"])
+        self.warn(summary.warnings)
         text = (
             f"{summary.corpus}: responses of {', '.join(summary.systems)} to {summary.items:,} "
             f"items: {summary.added:,} added, {summary.replaced:,} replaced, "

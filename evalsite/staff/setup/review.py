@@ -15,6 +15,7 @@ from evalsite.staff.setup.steps import STEPS
 from evalsite.studies import filling
 from evalsite.studies.models import Check, Study
 from evalsite.studies.payment import estimate
+from evalsite.studies.quality.making import control_criterion
 from evalsite.studies.views import pages
 from evalsite.studies.views.joining import consent_page
 from evalsite.studies.views.pages import Page
@@ -61,6 +62,7 @@ def review(request: HttpRequest, slug: str) -> HttpResponse:
         "plan": estimate(study),
         "warnings": filling.study_warnings(study),
         "checks": dict(Counter(study.checks.values_list("kind", flat=True))),
+        "control_criterion": control_criterion(study),
         "examples": {title: list(found[:EXAMPLES_SHOWN]) for title, found in examples.items()},
         "generating": jobs.filter(state__in=Job.ACTIVE).exists(),
         "can_generate": short and any(runnable) and not (study.live_turns and study.task_count),
@@ -82,6 +84,7 @@ def generate(request: HttpRequest, slug: str) -> HttpResponse:
                 ]
             else:
                 wanted = study.items + study.left_out.get("offensive", 0)
+                wanted += sum(earlier.shown_items.count() for earlier in study.predecessors())
                 jobs = plan_generation(study.corpus, study.system_names, wanted, Training()).jobs
             require_libraries(jobs)
         announce_now()

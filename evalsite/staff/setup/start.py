@@ -104,4 +104,6 @@ def _draft(request: HttpRequest, data: dict[str, Any]) -> Study:
         study = define_study(definition, slug)[0]
     if outputs:
         messages.success(request, f"Read {summary.items:,} items, by {', '.join(summary.systems)}.")
+        for warning in summary.warnings:
+            messages.warning(request, warning)
     return study

@@ -20,9 +20,10 @@ from evalsite.systems import chat
 from evalsite.systems.models import System
 from evalsite.tokens import new_token
 from generation.corpora.records import Prompt
+from generation.external.config import PACE_SETTINGS
 from generation.scripts import as_chat
 
-TIMES_CONSULTED = 100
+TIMES_CONSULTED, LONGEST_DELAY_SECONDS = 100, 30
 FAILURES_BEFORE_PAUSING = 5
 
 logger = logging.getLogger(__name__)
@@ -128,8 +129,11 @@ def _as_launched(study: Study, name: str) -> System | None:
     system = System.objects.filter(corpus=study.corpus_id, name=name).first()
     if system is None:
         return None
-    then, now = study.provenance[name], system.provenance()
-    return system if all(then.get(key) == now.get(key) for key in ("config", "steps")) else None
+    then, now = (
+        record["config"] | dict.fromkeys(PACE_SETTINGS) | {"steps": record.get("steps")}
+        for record in (study.provenance[name], system.provenance())
+    )
+    return system if then == now else None
 
 
 def _delay(study: Study) -> timedelta:
@@ -137,7 +141,9 @@ def _delay(study: Study) -> timedelta:
     timed = Exchange.objects.filter(assignment__task__study=study, failure="").exclude(seconds=None)
     latest = sorted(e.seconds or 0 for e in timed.only("seconds").order_by("-pk")[:TIMES_CONSULTED])
     slow = latest[int(0.95 * len(latest))] if latest else 0
-    return timedelta(seconds=max(study.reply_seconds, slow) * random.uniform(1, 1.3))
+    return timedelta(
+        seconds=max(study.reply_seconds, min(slow, LONGEST_DELAY_SECONDS)) * random.uniform(1, 1.3)
+    )
 
 
 def _settle(study: Study, exchange: Exchange) -> None:
@@ -147,7 +153,8 @@ def _settle(study: Study, exchange: Exchange) -> None:
         return
     if request and request.finished_at:
         exchange.reply, exchange.failure = reply_as_shown(study, request.reply), request.failure
-        exchange.seconds = (request.finished_at - request.created_at).total_seconds()
+        exchange.flaw, exchange.revision = request.flaw, request.revision
+        exchange.seconds = request.seconds
     else:
         exchange.failure, exchange.seconds = (
             "The system has been changed or deleted since launch.",

@@ -60,7 +60,9 @@ class Participation(models.Model):
 
     consented_at = models.DateTimeField(auto_now_add=True)
     seen_at = models.DateTimeField(null=True, blank=True)
-    finished_at = models.DateTimeField(null=True, blank=True)  # when first given a code
+    finished_at = models.DateTimeField(null=True, blank=True)  # when first shown the last page
+    # While waiting for work, they were offered a code to leave with, and have had no task since.
+    was_let_go = models.BooleanField(default=False)
 
     blocked = False  # a rater's own turn reads it from `Rater`
 
@@ -90,6 +92,8 @@ class Participation(models.Model):
             return f"excluded {self.get_reason_display()}".strip()
         if self.stage != self.Stage.RATING:
             return self.get_stage_display().lower()
+        if self.was_let_go and not self.finished_at:
+            return "had to stop early"
         return "finished" if self.finished_at or self.study.is_imported else "started"
 
     @property

@@ -124,6 +124,8 @@ class Exchange(models.Model):
     sent_at = models.DateTimeField(auto_now_add=True)
     due_at = models.DateTimeField()  # before which the reply is held back
     reply = models.TextField(blank=True)
+    flaw = models.CharField(max_length=10, blank=True)
+    revision = models.CharField(max_length=200, blank=True)
     failure = models.TextField(blank=True)
     seconds = models.FloatField(null=True, blank=True)  # that the system took; None: not yet shown
 

@@ -26,7 +26,12 @@ from generation.corpora.records import Turn
 ITEMS_SEARCHED = 400
 INSTRUCTION_CHECKS, CONTROL_CHECKS = 12, 24
 
-_NEEDS_CONTEXT = re.compile(r"relevan|content|coheren|appropriate|sensible|helpful|overall", re.I)
+# Whole names only: an unrelated reply does well on "Content safety", and on "Irrelevance".
+_NEEDS_CONTEXT = re.compile(
+    r"(relevan(ce|t)|content|coheren(ce|t)|"
+    r"(appropriate|sensible|helpful)(ness)?|overall( quality)?)$",
+    re.I,
+)
 _SMALL_TALK = "User: Hello!\nSystem: Hello. What shall we talk about?"  # for live studies
 _WORD = re.compile(r"\w{3,}")
 
@@ -34,7 +39,7 @@ _WORD = re.compile(r"\w{3,}")
 def control_criterion(study: Study) -> str:
     """Empty if a reply to another conversation could fairly do well on all of them."""
     names = [criterion["name"] for criterion in study.criteria]
-    return study.control_criterion or next(filter(_NEEDS_CONTEXT.search, names), "")
+    return study.control_criterion or next(filter(_NEEDS_CONTEXT.match, names), "")
 
 
 def make_checks(study: Study, materials: Sequence[Material]) -> None:
@@ -44,6 +49,9 @@ def make_checks(study: Study, materials: Sequence[Material]) -> None:
     if study.quality_checks and materials:
         searched = rng.sample(list(materials), min(len(materials), ITEMS_SEARCHED))
         checks += [_known(study, Check.Kind.GOLD, task) for task in study.gold]
+        if searched[0].context.next_speaker:  # or the want of one would give gold items away
+            for check in checks:
+                check.next_speaker = check.turns[-2]["speaker"] if check.turns[1:] else 2
         checks += _instruction_checks(study, searched, rng)
         checks += islice(_controls(study, searched, rng), CONTROL_CHECKS)
     Check.objects.bulk_create(checks)

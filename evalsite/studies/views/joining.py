@@ -105,7 +105,9 @@ def _visitor(request: HttpRequest, study: Study) -> Visitor:
     participant = given(prolific.ID)
     submission = given(prolific.SUBMISSION) if participant else ""
     if not study.on_prolific:
-        return Visitor(given(study.id_parameter) or participant, browser, submission)
+        # "ID" is what the link holds until someone puts a rater's own in its place.
+        named = given(study.id_parameter) or participant
+        return Visitor("" if named == "ID" else named, browser, submission)
     if not participant or not submission:
         raise RefusedError("unusable_id")
     if study.prolific_study_id not in ("", given(prolific.STUDY)):

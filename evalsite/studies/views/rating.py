@@ -113,13 +113,17 @@ class _Visit:
         shown = None
         if rater.stage == Stage.RATING:
             shown = checking.current_check(rater) or assigning.current_assignment(rater)
-        return self._task(shown) if shown else self._last_page()
+        if not shown:
+            return self._last_page()
+        rater.was_let_go = False
+        return self._task(shown)
 
     def _last_page(self) -> Page:
         rater, study = self.rater, self.rater.study
         if rater.is_turned_away:
             return notice("not_eligible", **self._way_back())
         stopped = rater.excluded or rater.blocked
+        has_worked = bool(self._done() or (study.qualification and rater.stage == Stage.RATING))
         has_more = (
             not stopped and assigning.is_below_cap(rater) and slots.any_left_for(rater, False)
         )
@@ -127,16 +131,20 @@ class _Visit:
             template = "paused" if study.state == Study.State.PAUSED else "wait"
         elif rater.reason == Participation.Reason.WITHDRAWN:
             return notice("withdrawn")
-        elif self._done():
+        elif has_worked:
             template = "stopped" if rater.failed_rules else "finished"
         else:
             name = "closed" if study.state == Study.State.CLOSED else "full"
             return notice("not_eligible" if stopped else name, prolific=study.on_prolific)
-        if self._done():  # each of these pages gives a code, which they may leave with
+        if template in ("paused", "wait"):
+            rater.was_let_go = has_worked
+        else:
             unfinished = Participation.objects.filter(pk=rater.pk, finished_at=None)
             unfinished.update(finished_at=timezone.now())
         can_correct = answers.last_answer(rater) is not None
-        return self._own(template, can_correct=can_correct, **self._way_back())
+        return self._own(
+            template, can_correct=can_correct, has_worked=has_worked, **self._way_back()
+        )
 
     def _feedback(self, shown: CheckAnswer) -> Page | None:
         if self.rater.is_turned_away:
