@@ -19,6 +19,7 @@ from generation.errors import InputError
 
 MAX_FILE_BYTES = 2**30  # for a file that is read whole
 MAX_LINE_LENGTH = 2**24
+MAX_DEPTH = 100
 SAMPLE_BYTES = 2**24  # of a streamed file, to settle its encoding
 
 # Left to choose among all encodings, the detector misreads Windows-1252 as its neighbours.
@@ -117,12 +118,14 @@ def storable(text: str) -> str:
     return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
 
 
-def all_storable(value: Any) -> Any:
+def all_storable(value: Any, depth: int = 0) -> Any:
     """Every text in a JSON or TOML value."""
+    if depth > MAX_DEPTH:
+        raise InputError(f"Lists and tables are nested over {MAX_DEPTH} deep.")
     if isinstance(value, dict):
-        return {storable(key): all_storable(entry) for key, entry in value.items()}
+        return {storable(key): all_storable(entry, depth + 1) for key, entry in value.items()}
     if isinstance(value, list):
-        return list(map(all_storable, value))
+        return [all_storable(entry, depth + 1) for entry in value]
     return storable(value) if isinstance(value, str) else value
 
 

@@ -20,6 +20,7 @@ from benchmarks.generation.measures import Figures
 from benchmarks.generation.workload import settings_of
 from benchmarks.output import as_lines
 from benchmarks.peers import PeerMissingError
+from generation.config import Config
 from generation.devices import describe_device, pick_device
 from generation.precision import has_bfloat16
 
@@ -42,13 +43,12 @@ class Benchmark:
     device: torch.device
     quick: bool
 
-    def speed(self, system: str, plain: bool, batches: int, precision: str = "auto") -> Figures:
-        config = settings_of(system, precision=precision)
-        return alone(measures.speed, config, plain, 2 if self.quick else batches, self.device)
+    def speeds(self, batches: int, *paths: tuple[Config, bool]) -> list[Figures]:
+        return measures.speeds(list(paths), 2 if self.quick else batches, self.device)
 
     def headline(self) -> dict[str, Any]:
-        plain, fast = self.speed("cmr+w", True, 7), self.speed("cmr+w", False, 7)
-        exact = self.speed("cmr+w", False, 7, "float32")
+        usual, float32 = settings_of("cmr+w"), settings_of("cmr+w", precision="float32")
+        plain, fast, exact = self.speeds(9, (usual, True), (usual, False), (float32, False))
         sums = alone(measures.arithmetic, settings_of("cmr+w"), self.device)
         reached = sums["step_gigaflop"] / fast["train_seconds"] / sums["gigaflop_a_second"]
         return speedups(plain, fast) | {
@@ -65,8 +65,8 @@ class Benchmark:
     def systems(self) -> dict[str, Any]:
         found = {}
         for system in ("lstm",) if self.quick else OTHERS:
-            fast = self.speed(system, False, 5)
-            found[system] = fast | speedups(self.speed(system, True, 3), fast)
+            plain, fast = self.speeds(3, (settings_of(system), True), (settings_of(system), False))
+            found[system] = fast | speedups(plain, fast)
         return {"systems": found}
 
     def joeynmt(self) -> dict[str, Any]:
@@ -74,7 +74,7 @@ class Benchmark:
             theirs = measures.joeynmt_speed(2 if self.quick else 7, self.device)["tokens_a_second"]
         except PeerMissingError as error:
             return {"joeynmt": {"not_measured": str(error)}}
-        ours = self.speed("lstm", False, 7)["tokens_a_second"]
+        ours = self.speeds(7, (settings_of("lstm"), False))[0]["tokens_a_second"]
         return {"joeynmt": {"tokens_a_second": theirs, "ours": ours, "speedup": ours / theirs}}
 
     def memory(self) -> dict[str, Any]:

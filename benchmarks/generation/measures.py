@@ -8,9 +8,14 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import ExitStack
 from dataclasses import replace
+from itertools import product
+from multiprocessing import get_context
+from multiprocessing.managers import BaseManager
 from pathlib import Path
 from statistics import fmean, median
+from typing import Any
 
 import torch
 from torch.utils.flop_counter import FlopCounterMode
@@ -28,7 +33,7 @@ from generation.precision import uses_bfloat16
 from generation.sampling import sample
 from generation.training import Trainer, train
 
-WARM_UP = 2
+WARM_UP = 3
 
 Figures = dict[str, float]
 
@@ -39,39 +44,66 @@ def _peak_megabytes(device: torch.device) -> float:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**10
 
 
-def speed(config: Config, plain: bool, batches: int, device: torch.device) -> Figures:
-    """Median seconds to decode a batch, and to train on one."""
-    work = workload(config, WARM_UP + batches)
-    model, optimizer = work.network(device)
-    draws = torch.rand(BATCH, config.response_tokens).to(device)
+class Stopwatch:
+    """One path on one workload, a batch at a time, so that paths can take turns."""
 
-    def timed(action: Callable[[list[Example]], object]) -> float:
-        seconds = []
-        for batch in work.batches:
-            for module in model.modules():
-                if isinstance(module, Cove):
-                    module.remembered.clear()
-            started = time.perf_counter()
-            action(batch)  # each ends by reading a result, which waits for a GPU
-            seconds.append(time.perf_counter() - started)
-        return median(seconds[WARM_UP:])
+    def __init__(self, config: Config, plain: bool, batches: int, device: torch.device) -> None:
+        self.work, self.device = workload(config, WARM_UP + batches), device
+        self.model, optimizer = self.work.network(device)
+        draws = torch.rand(BATCH, config.response_tokens).to(device)
+        self.actions: dict[str, Callable[[list[Example]], object]]
+        if plain:
+            textbook = Plain(self.model)
+            self.actions = {
+                "decode": lambda b: textbook.decode(b, draws),
+                "train": textbook.train_step,
+            }
+        else:
+            step = Trainer(self.model.eval(), optimizer).step
+            self.actions = {"decode": lambda b: sample(self.model, b, draws, config), "train": step}
+        self.seconds: dict[str, list[float]] = {"decode": [], "train": []}
 
-    # Decoding goes first: an untrained network never stops early, so both paths take every step.
-    model.eval()
-    if plain:
-        textbook = Plain(model)
-        decode, step = timed(lambda b: textbook.decode(b, draws)), timed(textbook.train_step)
-    else:
-        trainer = Trainer(model, optimizer)
-        decode, step = timed(lambda b: sample(model, b, draws, config)), timed(trainer.step)
-    tokens = fmean(sum(len(e.response) for e in batch) for batch in work.batches[WARM_UP:])
-    return {
-        "train_seconds": step,
-        "decode_seconds": decode,
-        "examples_a_second": BATCH / step,
-        "tokens_a_second": tokens / step,
-        "megabytes": _peak_megabytes(device),
-    }
+    def time(self, action: str) -> None:
+        batch = self.work.batches[len(self.seconds[action])]
+        for module in self.model.modules():
+            if isinstance(module, Cove):
+                module.remembered.clear()
+        started = time.perf_counter()
+        self.actions[action](batch)  # each ends by reading a result, which waits for a GPU
+        self.seconds[action].append(time.perf_counter() - started)
+
+    def figures(self) -> Figures:
+        decode, step = (median(seconds[WARM_UP:]) for seconds in self.seconds.values())
+        tokens = fmean(sum(len(e.response) for e in b) for b in self.work.batches[WARM_UP:])
+        return {
+            "train_seconds": step,
+            "decode_seconds": decode,
+            "examples_a_second": BATCH / step,
+            "tokens_a_second": tokens / step,
+            "megabytes": _peak_megabytes(self.device),
+        }
+
+
+class _Processes(BaseManager):
+    pass
+
+
+_Processes.register("Stopwatch", Stopwatch)
+
+
+def speeds(paths: list[tuple[Config, bool]], batches: int, device: torch.device) -> list[Figures]:
+    """Each of (settings, plain) in its own process. They take turns, as a machine's speed drifts."""
+    with ExitStack() as stack:
+        hosts: list[Any] = [
+            stack.enter_context(_Processes(ctx=get_context("spawn"))) for _ in paths
+        ]
+        watches = [
+            host.Stopwatch(*path, batches, device) for host, path in zip(hosts, paths, strict=True)
+        ]
+        # Decoding goes first: an untrained network never stops early, so all take every step.
+        for action, _, watch in product(("decode", "train"), range(WARM_UP + batches), watches):
+            watch.time(action)
+        return [watch.figures() for watch in watches]
 
 
 def arithmetic(config: Config, device: torch.device) -> Figures:

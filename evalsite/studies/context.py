@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from generation.corpora.records import Prompt
 from generation.text.documents import anchored_section, parse, sentences
-from generation.text.tokens import tokenize
+from generation.text.tokens import plain_words
 
 SNIPPET_CHARACTERS = 620
 MOST_TURNS, FEWEST_TURNS = 6, 2
@@ -69,14 +69,15 @@ def choose_snippet(prompt: Prompt) -> tuple[str, str]:
         return title, whole
 
     parts = [part for line in prose for part in sentences(line.text)]
-    words = [set(tokenize(part)) for part in parts]
+    turns = [set(plain_words(turn)) for turn in reversed(prompt.history[-3:])]
+    said = set().union(*turns)
+    words = [said.intersection(plain_words(part)) for part in parts]
     spread = Counter(word for part in words for word in part)
     weights: dict[str, float] = {}
-    for age, turn in enumerate(reversed(prompt.history[-3:])):
-        for word in tokenize(turn):
-            if word in spread and word[0].isalnum():
-                weights.setdefault(word, math.log((len(parts) + 1) / spread[word]) / 2**age)
-    scores = [sum(weights[word] for word in sorted(part & weights.keys())) for part in words]
+    for age, turn in enumerate(turns):
+        for word in turn & spread.keys():
+            weights.setdefault(word, math.log((len(parts) + 1) / spread[word]) / 2**age)
+    scores = [sum(weights[word] for word in sorted(part)) for part in words]
     return title, _around(parts, scores.index(max(scores)))
 
 

@@ -4,14 +4,9 @@ import re
 from collections.abc import Iterable
 from importlib.resources import files
 
-_WORD = re.compile(r"[^\W_]+")
-_ASCII_GAPS = {code: " " for code in range(128) if not chr(code).isalnum()}
+from generation.text.tokens import plain_words
+
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1100-\u11ff\u3040-\u9fff\uac00-\ud7af]")
-
-
-def _words(text: str) -> list[str]:
-    text = text.casefold()
-    return text.translate(_ASCII_GAPS).split() if text.isascii() else _WORD.findall(text)
 
 
 class WordFilter:
@@ -24,7 +19,7 @@ class WordFilter:
         self.words: set[str] = set()
         self.phrases: list[str] = []
         for entry in [*usual * built_in, *own_words]:
-            parts = _words(entry)
+            parts = plain_words(entry)
             if _UNSPACED.search(entry):
                 self.phrases.append(" ".join(parts))
             elif len(parts) == 1:
@@ -34,7 +29,7 @@ class WordFilter:
 
     def find(self, text: str) -> str:
         """One that it holds; empty if there is none."""
-        words = _words(text)
+        words = plain_words(text)
         if not self.words.isdisjoint(words):
             return min(self.words.intersection(words))
         spaced = f" {' '.join(words)} " if self.phrases else ""

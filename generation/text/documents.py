@@ -14,9 +14,7 @@ _TAG_NAMES = "title|anchor|p|h[1-6]"
 _TAG = re.compile(rf"</?(?:{_TAG_NAMES})>")
 _OPENING_TAG = re.compile(rf"\s*<({_TAG_NAMES})>")
 _LINE_END = re.compile(r"\n|(?:(?<=</p>)|(?<=</h[1-6]>)|(?<=</title>))\s*(?=<(?:p|h[1-6])>)")
-_SENTENCE_END = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[DMSJ]r\.)(?<!\bMrs\.)\s+|(?<=\u3002)|\n"
-)
+_SENTENCE_END = re.compile(r"([.!?](?<!\b[A-Z]\.)(?<!\b[DMSJ]r\.)(?<!\bMrs\.)(?=\s)|\u3002)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,13 +29,14 @@ def tagged(tag: str, text: str) -> str:
 
 
 def sentences(text: str) -> list[str]:
-    return [part.strip() for part in _SENTENCE_END.split(text) if part.strip()]
+    return [part.strip() for part in _SENTENCE_END.sub("\\1\n", text).split("\n") if part.strip()]
 
 
 @lru_cache(maxsize=256)
 def parse(document: str) -> tuple[Line, ...]:
     """A document is tagged if a line opens with a tag and some line closes one."""
-    sources = [line for line in _LINE_END.split(document) if line.strip()]
+    pieces = _LINE_END.split(document) if "</" in document else document.split("\n")
+    sources = [line for line in pieces if line.strip()]
     openings = [_OPENING_TAG.match(line) for line in sources]
     if not any(openings) or "</" not in document:
         return tuple(Line("", line.strip(), line) for line in sources)

@@ -20,6 +20,8 @@ _SPLIT_CLITIC = re.compile(r"(?<=\w) (?=(?:n't|'(?:s|t|m|d|re|ve|ll))(?![\w']))"
 # What other tokenisers leave behind: "don ' t", "$ 5", "5 %".
 _SPACED_APOSTROPHE = re.compile(r"(?<=\w) ?['\u2019] (?=(?:s|t|m|d|re|ve|ll)\b)", re.IGNORECASE)
 _TOKENISER_SPACES = re.compile(r"(?<=[$£€]) (?=\d)|(?<=\d) (?=%)")
+_LETTERS = re.compile(r"[^\W_]+")
+_ASCII_GAPS = {code: " " for code in range(128) if not chr(code).isalnum()}
 SENTENCE_ENDS = frozenset(".?!")
 _JOINS_LEFT = frozenset([*".,!?;:)", "..."])
 _QUOTES = "\"'"
@@ -41,6 +43,12 @@ def tokenize(text: str, placeholders: bool = False) -> list[str]:
     if placeholders:
         text = with_placeholders(text)
     return ["..." if token.startswith("..") else token for token in _TOKEN.findall(text)]
+
+
+def plain_words(text: str) -> list[str]:
+    """Runs of letters and digits, case-folded: for matching, and far quicker than `tokenize`."""
+    text = text.casefold()
+    return text.translate(_ASCII_GAPS).split() if text.isascii() else _LETTERS.findall(text)
 
 
 def with_placeholders(text: str) -> str:
