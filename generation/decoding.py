@@ -15,7 +15,7 @@ from generation.memory import MicroBatches
 from generation.models import build_model
 from generation.models.base import ResponseModel
 from generation.replies import Reply
-from generation.sampling import Sample, sample
+from generation.sampling import Sample, Sampler
 from generation.seeds import derive_seed
 from generation.text.documents import tokens_to_read
 from generation.text.tokens import SENTENCE_ENDS, detokenize
@@ -35,6 +35,7 @@ class Responder:
     def __init__(self, run: Checkpoint, device: torch.device, config: Config | None = None) -> None:
         self.config, self.device, self.vocabulary = config or run.config, device, run.vocabulary
         self.model, self.encoder = best_model(run, device), run.encoder(self.config)
+        self.sampler = Sampler(self.model, self.config)
         self.micro_batches = MicroBatches.for_network(self.config, device)
 
     def replies(self, prompts: Sequence[Prompt]) -> Iterator[dict[str, Reply]]:
@@ -51,8 +52,7 @@ class Responder:
 
         def work(parts: list[slice]) -> list[Sample]:
             found = (
-                sample(self.model, examples[part], draws[part].to(self.device), self.config)
-                for part in parts
+                self.sampler.sample(examples[part], draws[part].to(self.device)) for part in parts
             )
             return list(chain.from_iterable(found))
 

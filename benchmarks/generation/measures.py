@@ -8,11 +8,12 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from itertools import product
 from multiprocessing import get_context
-from multiprocessing.managers import BaseManager
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
@@ -30,7 +31,7 @@ from generation.evaluation import perplexity
 from generation.examples import Example
 from generation.models.pretrained import Cove
 from generation.precision import uses_bfloat16
-from generation.sampling import sample
+from generation.sampling import Sampler
 from generation.training import Trainer, train
 
 WARM_UP = 3
@@ -59,8 +60,8 @@ class Stopwatch:
                 "train": textbook.train_step,
             }
         else:
-            step = Trainer(self.model.eval(), optimizer).step
-            self.actions = {"decode": lambda b: sample(self.model, b, draws, config), "train": step}
+            step, sampler = Trainer(self.model, optimizer).step, Sampler(self.model, config)
+            self.actions = {"decode": lambda b: sampler.sample(b, draws), "train": step}
         self.seconds: dict[str, list[float]] = {"decode": [], "train": []}
 
     def time(self, action: str) -> None:
@@ -84,26 +85,26 @@ class Stopwatch:
         }
 
 
-class _Processes(BaseManager):
-    pass
+_in_this_process: list[Stopwatch] = []
 
 
-_Processes.register("Stopwatch", Stopwatch)
+def _set_up(*arguments: Any) -> None:
+    _in_this_process.append(Stopwatch(*arguments))
+
+
+def _call(method: str, *arguments: object) -> Any:
+    return getattr(_in_this_process[0], method)(*arguments)
 
 
 def speeds(paths: list[tuple[Config, bool]], batches: int, device: torch.device) -> list[Figures]:
-    """Each of (settings, plain) in its own process. They take turns, as a machine's speed drifts."""
+    """Each of (settings, plain) in its own process. They take turns, since machines drift."""
     with ExitStack() as stack:
-        hosts: list[Any] = [
-            stack.enter_context(_Processes(ctx=get_context("spawn"))) for _ in paths
-        ]
-        watches = [
-            host.Stopwatch(*path, batches, device) for host, path in zip(hosts, paths, strict=True)
-        ]
+        start = partial(ProcessPoolExecutor, 1, get_context("spawn"), _set_up)
+        pools = [stack.enter_context(start((*path, batches, device))) for path in paths]
         # Decoding goes first: an untrained network never stops early, so all take every step.
-        for action, _, watch in product(("decode", "train"), range(WARM_UP + batches), watches):
-            watch.time(action)
-        return [watch.figures() for watch in watches]
+        for action, _, pool in product(("decode", "train"), range(WARM_UP + batches), pools):
+            pool.submit(_call, "time", action).result()
+        return [pool.submit(_call, "figures").result() for pool in pools]
 
 
 def arithmetic(config: Config, device: torch.device) -> Figures:

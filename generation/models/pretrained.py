@@ -7,7 +7,6 @@ from pathlib import Path
 import torch
 from cachetools import LRUCache
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from generation.errors import InputError
 from generation.files import read_lines
@@ -93,6 +92,8 @@ class Cove(nn.Module):
             fresh = self.forward(tokens[new, : max(len(rows[index]) for index in new)])
             for index, encoding in zip(new, fresh, strict=True):
                 found[index] = self.remembered[keys[index]] = encoding[: len(rows[index])].clone()
-        padded = nn.utils.rnn.pad_sequence([e for e in found if e is not None], batch_first=True)
-        missing = tokens.size(1) - padded.size(1)
-        return F.pad(padded, (0, 0, 0, missing)) if missing else padded
+        encodings = [encoding for encoding in found if encoding is not None]
+        padded = encodings[0].new_empty(*tokens.shape, self.WIDTH)
+        for line, encoding in zip(padded, encodings, strict=True):
+            line[: len(encoding)], line[len(encoding) :] = encoding, 0
+        return padded

@@ -15,7 +15,8 @@ from generation.examples import Examples
 from generation.memory import MicroBatches
 from generation.models import build_model
 from generation.precision import has_bfloat16
-from generation.sampling import likeliest, sample
+from generation.sampling import Sampler
+from generation.shortlist import Shortlist
 from generation.training import Trainer
 from tests.support.networks import ONE_OF_EACH, VOCABULARY, make_examples
 from tests.support.site import ROOT
@@ -79,7 +80,7 @@ def test_in_float32_replies_match_the_plain_path(system):
     model, examples = network(system, precision="float32", top_k=8).eval(), mixed_examples()
     model.output.bias.data[3] += 0.3  # so that rows end at different steps
     draws = torch.rand(len(examples), model.config.response_tokens)
-    replies = [found.ids for found in sample(model, examples, draws, model.config)]
+    replies = [found.ids for found in Sampler(model, model.config).sample(examples, draws)]
     assert replies == Plain(model).decode(examples, draws)
 
 
@@ -101,20 +102,21 @@ def test_the_default_precision_points_the_same_way(system, device):
 def test_in_the_default_precision_a_reply_is_the_same_in_any_batch(system, preset):
     model, examples = network(system, preset, top_k=8).eval(), mixed_examples()
     draws = torch.rand(len(examples), model.config.response_tokens)
-    together = [found.ids for found in sample(model, examples, draws, model.config)]
+    together = [found.ids for found in Sampler(model, model.config).sample(examples, draws)]
     for rows in ([0], [1], [2], [3], [4, 1], [5, 0]):
         if preset == "released":
             model.cove.remembered.clear()
-        found = sample(model, [examples[row] for row in rows], draws[rows], model.config)
+        found = Sampler(model, model.config).sample([examples[row] for row in rows], draws[rows])
         assert [reply.ids for reply in found] == [together[row] for row in rows]
 
 
 def test_words_are_ranked_by_their_exact_logits():
-    output, features = torch.nn.Linear(64, 5000), torch.randn(8, 64)
-    output.bias.data += 12  # where bfloat16 moves in steps of 1/16
+    torch.manual_seed(0)
+    output, features = torch.nn.Linear(64, 5000), torch.randn(200, 64)
+    output.bias.data[0] = 99
     with torch.autocast("cpu"), torch.no_grad():
-        ids, logits = likeliest(features, output, torch.tensor([0]), 5)
-    exact = output(features)[:, 1:].topk(5)
+        ids, logits = Shortlist(output, roughly=True).likeliest(features, torch.tensor([0]), 20)
+    exact = output(features)[:, 1:].topk(20)
     assert ids.tolist() == (exact.indices + 1).tolist()
     torch.testing.assert_close(logits, exact.values)
 

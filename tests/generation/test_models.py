@@ -12,7 +12,8 @@ from generation.models.base import shifted
 from generation.models.layers import BiLstm
 from generation.models.stacks import GridBlock
 from generation.runs import restore
-from generation.sampling import draw, likeliest, sample
+from generation.sampling import Sampler, draw
+from generation.shortlist import Shortlist
 from generation.text.vocabulary import BOS, EOS, PAD, UNK, Vocabulary
 from generation.training import Trainer, example_weights
 from tests.support.networks import CPU, ONE_OF_EACH, VOCABULARY, make_examples, make_model
@@ -27,8 +28,8 @@ def test_padding_and_batch_mates_change_nothing(system, aids):
     together = collate(examples, CPU)
     alone = [collate([example], CPU) for example in examples]
     torch.testing.assert_close(model(together), torch.cat([model(batch) for batch in alone]))
-    assert [found.ids for found in sample(model, examples, draws, config)] == [
-        sample(model, [e], draws[i : i + 1], config)[0].ids for i, e in enumerate(examples)
+    assert [found.ids for found in Sampler(model, config).sample(examples, draws)] == [
+        Sampler(model, config).sample([e], draws[i : i + 1])[0].ids for i, e in enumerate(examples)
     ]
 
 
@@ -129,7 +130,9 @@ def test_special_tokens_are_never_emitted_and_no_reply_is_empty():
     with torch.no_grad():
         model.output.bias[[PAD, UNK, BOS]] = 200.0
         model.output.bias[EOS] = 100.0
-    replies = [found.ids for found in sample(model, make_examples(), torch.rand(3, 30), config)]
+    replies = [
+        found.ids for found in Sampler(model, config).sample(make_examples(), torch.rand(3, 30))
+    ]
     assert [len(reply) for reply in replies] == [1, 1, 1]
     assert min(reply[0] for reply in replies) > EOS
 
@@ -139,5 +142,7 @@ def test_top_k_draws_in_proportion_from_the_k_likeliest():
     logits = torch.tensor([0.1, 0.4, 0.2, 0.3]).log().expand(900, 4)
     output = torch.nn.Linear(1, 4)
     output.weight.data, output.bias.data = torch.zeros(4, 1), logits[0]
-    ids, top = likeliest(torch.ones(900, 1), output, torch.tensor([], dtype=torch.long), k=3)
+    ids, top = Shortlist(output, roughly=False).likeliest(
+        torch.ones(900, 1), torch.tensor([], dtype=torch.long), k=3
+    )
     assert ids.gather(1, draw(top, draws)).flatten().bincount().tolist() == [0, 400, 200, 300]

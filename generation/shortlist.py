@@ -1,0 +1,51 @@
+"""The likeliest next words, without working out every word's logit exactly."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+BLOCK = 16  # words
+SPARE = 20  # candidates beyond those wanted, for the error of eight bits
+
+
+def _in_eight_bits(rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Each row with a scale of its own, so that no row depends on another."""
+    scale = rows.abs().amax(1, keepdim=True).clamp(min=1e-20) / 127
+    return (rows / scale).round().to(torch.int8), scale
+
+
+class Shortlist:
+    """With `roughly`, a product of 8-bit integers picks the candidates, and only they are scored
+    in float32. It copies the weights as they are now."""
+
+    def __init__(self, output: nn.Linear, roughly: bool) -> None:
+        self.output, self.roughly = output, roughly
+        if roughly:
+            missing = -output.out_features % BLOCK
+            self.weight, self.scale = _in_eight_bits(
+                F.pad(output.weight.detach(), (0, 0, 0, missing))
+            )
+            self.bias = F.pad(output.bias.detach(), (0, missing), value=-torch.inf).unsqueeze(1)
+
+    def likeliest(self, features: Tensor, barred: Tensor, k: int) -> tuple[Tensor, Tensor]:
+        """features [batch, width] -> the words and their logits, each [batch, k]."""
+        allowed = self.output.out_features - len(barred)
+        features = features.to(self.output.weight.dtype)
+        if not self.roughly:
+            top = self.output(features).index_fill_(1, barred, -torch.inf).topk(min(k, allowed))
+            return top.indices, top.values
+        ids = self._candidates(features, barred, min(k + SPARE, allowed))
+        exact = (F.embedding(ids, self.output.weight) * features.unsqueeze(1)).sum(2)
+        best = (exact + self.output.bias[ids]).topk(min(k, allowed))
+        return ids.gather(1, best.indices), best.values
+
+    def _candidates(self, features: Tensor, barred: Tensor, count: int) -> Tensor:
+        x, scale = _in_eight_bits(features)
+        # With the weights on the left, the kernel needn't rearrange them: [words, batch].
+        sums = torch._int_mm(self.weight, x.T).float().mul_(self.scale)
+        logits = self.bias.addcmul(sums, scale.T).index_fill_(0, barred, -torch.inf)
+        # The best words lie in the blocks with the best maxima, which are far fewer to sort.
+        maxima = logits.view(-1, BLOCK, len(x)).amax(1).T
+        blocks = maxima.topk(min(count, maxima.size(1))).indices
+        words = (BLOCK * blocks.unsqueeze(2) + torch.arange(BLOCK)).flatten(1)
+        return words.gather(1, logits.T.gather(1, words).topk(count).indices)
