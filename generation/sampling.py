@@ -43,7 +43,7 @@ class Sampler:
         finished = torch.zeros_like(token, dtype=torch.bool)
         tokens, attention = torch.full_like(draws, EOS, dtype=torch.long), None
         special = torch.tensor([PAD, UNK, BOS, EOS], device=device)
-        # A GPU picks its kernels by shape, so there only float32 keeps a reply apart from its batch.
+        # A GPU picks kernels by shape, so there only float32 keeps a reply apart from its batch.
         with model.precision() if device.type == "cpu" else nullcontext():
             state = model.encode(batch_in_context(model, [examples[i] for i in everyone], device))
             for step in range(config.response_tokens):
