@@ -94,12 +94,12 @@ def test_two_columns_that_could_be_one_thing_are_not_guessed_at(tmp_path):
 
 def test_a_corpus_can_be_a_table(tmp_path):
     rows = [
-        ["Dialogue", "Turn", "Speaker", "Text", "Document"],
-        [7, 2, "b", "NA"],
-        [7, 1, "a", "Hi", "Doc"],
+        ["Dialogue", "Turn", "Speaker", "Text", "Split", "Document"],
+        [7, 2, "b", "NA", "Dev"],
+        [7, 1, "a", "Hi", "valid", "Doc"],
     ]
     (dialogue,) = read_corpus(workbook(tmp_path, A=rows))
-    assert (dialogue.id, dialogue.document) == ("7", "Doc")
+    assert (dialogue.id, dialogue.document, dialogue.split) == ("7", "Doc", "valid")
     assert dialogue.turns == (Turn("a", "Hi"), Turn("b", "NA"))
 
 

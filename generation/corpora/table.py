@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from generation.corpora.jsonl import as_dialogue
+from generation.corpora.layout import SPLIT_NAMES
 from generation.corpora.records import Dialogue, Reading
 from generation.errors import InputError
 from generation.files import Source
@@ -45,6 +46,9 @@ def read(files: Sequence[Source], reading: Reading) -> Iterator[Dialogue]:
         record: dict[str, object] = {"id": name, "turns": [row.cells for row in rows]}
         for column in ("document", "split"):  # needed on only one of a dialogue's rows
             for row in rows:
-                if row[column] and record.setdefault(column, row[column]) != row[column]:
+                value = row[column]
+                if column == "split":
+                    value = SPLIT_NAMES.get(value.lower(), value)
+                if value and record.setdefault(column, value) != value:
                     raise InputError(f'{row.place}: dialogue "{name}" has another {column} above.')
         yield as_dialogue(record, rows[0].place)
