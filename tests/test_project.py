@@ -27,6 +27,12 @@ def test_a_new_site_is_private_and_sets_itself_up(tmp_path):
     assert "DEBUG = False" in site.run("diffsettings", "--all").stdout
 
 
+def test_making_an_account_can_be_the_first_command(tmp_path):
+    site = Site(tmp_path)
+    site.add_admin()
+    assert site.query("select username from auth_user") == [("admin",)]
+
+
 def test_a_busy_port_is_reported(site):
     address = site.without_workers().serve().removeprefix("http://")
     assert "Can't listen on" in site.run("serve", "--bind", address, ok=False).stderr

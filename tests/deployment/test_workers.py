@@ -96,13 +96,14 @@ def test_a_full_disk_fails_the_job_by_name_and_it_runs_once_there_is_room(site):
         "--systems=seq2seq",
         "--preset=tiny",
         "--max-steps=2",
+        "--items=6",
     ]
     try:
         assert "No space left on device" in site.run(*run, ok=False).stderr
         assert not any(files for _, _, files in os.walk(disk))
     finally:
         subprocess.run(["umount", disk], check=True)
-    assert site.json(*run, "--items=6")["systems"][0]["responses"] == 6
+    assert site.json(*run)["systems"][0]["responses"] == 6
 
 
 def test_workers_with_no_folder_in_common_share_the_decoding_through_s3(
