@@ -179,3 +179,9 @@ def test_failures_are_named_and_the_token_goes_nowhere_else(panel, settings):
     settings.PROLIFIC_API_TOKEN = "wrong"
     with pytest.raises(ProlificError, match="refused the token"):
         Prolific().submissions(STUDY)
+
+
+def test_the_link_to_paste_into_prolific_keeps_its_placeholders(admin_client):
+    study = prolific_study()
+    page = admin_client.get(f"/studies/{study.slug}/recruiting/").text
+    assert f"http://testserver{study.join_path}?PROLIFIC_PID={{{{%PROLIFIC_PID%}}}}&amp;" in page

@@ -43,8 +43,8 @@ def notice(name: str, status: int = 200, **context: Any) -> Page:
 
 def public_url(request: HttpRequest, path: str) -> str:
     """Behind a proxy, the request doesn't know the address that raters use."""
-    base: str = settings.EVALSITE_URL
-    return base + path if base else request.build_absolute_uri(path)
+    base: str = settings.EVALSITE_URL or request.build_absolute_uri("/").removesuffix("/")
+    return base + path  # not quoted, since Prolific looks for its placeholders' braces
 
 
 def way_back(study: Study, code: str, external_id: str) -> dict[str, Any]:
