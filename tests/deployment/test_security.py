@@ -231,3 +231,9 @@ def test_a_study_with_raters_cannot_be_deleted_in_the_admin(admin_client):
     ):
         admin_client.post(f"/admin/{model}/{pk}/delete/", {"post": "yes"})
     assert study.judgments.count() == 4
+
+
+def test_the_api_page_says_which_inputs_are_required(admin_client):
+    page = admin_client.get("/api-docs/").text
+    places = dict(re.findall(r'<code>(\w+)</code></td><td class="muted">(.*?)</td>', page))
+    assert (places["systems"], places["retrain"]) == ("json, required", "json")
