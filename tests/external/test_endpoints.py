@@ -18,16 +18,16 @@ def ask(server, *messages, **settings):
 
 
 def test_every_item_ends_in_a_response_or_a_named_failure_and_none_is_paid_for_twice(site):
-    lasting = {"500": [(*BROKEN, QUICKLY)] * 2, "slow": [3.0] * 2, "html": [(200, b"<html>")]}
+    lasting = {"500": [(*BROKEN, QUICKLY)] * 2, "slow": [6.0] * 2, "html": [(200, b"<html>")]}
     lasting |= {"shape": [(200, {"choices": []})], "type": [completion(["parts"])]}
-    passing = {"429": [(429, {}, QUICKLY)], "one 500": [(*BROKEN, QUICKLY)], "one slow": [3.0]}
+    passing = {"429": [(429, {}, QUICKLY)], "one 500": [(*BROKEN, QUICKLY)], "one slow": [6.0]}
     flawed = {"refusal": [completion(None, refusal="No.")], "empty": [completion("")]}
     flawed["cut_off"] = [completion("It was a", "length")]
     names = [*lasting, *passing, *flawed, "fine"]
     site.import_outputs(
         [{"item": n, "system": "base", "response": "x", "context": n} for n in names]
     )
-    site.write("quick.toml", 'retries = 1\ntimeout_seconds = 1\nprompt = "Be brief."')
+    site.write("quick.toml", 'retries = 1\ntimeout_seconds = 3\nprompt = "Be brief."')
     with ChatServer(lasting | passing | flawed) as server:
         site.env["EVALSITE_ENDPOINT_KEYS"] = f"{server.url}={KEY}"
         run = ["run_generation", "--corpus=ready", f"--systems={server.system},base", "--study=s"]
@@ -35,7 +35,7 @@ def test_every_item_ends_in_a_response_or_a_named_failure_and_none_is_paid_for_t
         system, malformed = first["systems"][0], "the answer is not a chat completion"
         assert system["failures"] == dict.fromkeys(("html", "shape", "type"), malformed) | {
             "500": 'HTTP 500: {"error": {"message": "Oops, [key]"}}',
-            "slow": "no answer within 1 s",
+            "slow": "no answer within 3 s",
         }
         assert system["responses"] == first["tasks"] == len(names) - len(lasting)
         stored = site.query("select flaw, text from systems_response where flaw != '' order by 1")
