@@ -84,7 +84,7 @@ def simulate(keys: dict[str, object], raters: int, slug: str = "simulated") -> d
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--raters", type=int, default=1000)
+    parser.add_argument("--raters", type=int, default=500)
     parser.add_argument("--json", action="store_true")
     options = parser.parse_args()
     with scratch_site():
