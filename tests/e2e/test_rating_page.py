@@ -5,6 +5,8 @@ import pytest
 from tests.support.browsing import LAPTOP, press_keys, replies, start_rating
 from tests.support.site import output_rows
 
+pytestmark = pytest.mark.once
+
 MARKUP = "<script>document.title = 'Ran'</script><b>Bold</b> &amp; <img src=x>"
 SENTENCE = "This is a fairly ordinary sentence about a film that we both saw last week. "
 

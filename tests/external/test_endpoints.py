@@ -17,6 +17,7 @@ def ask(server, *messages, **settings):
     return {key: reply for replies in found for key, reply in replies.items()}
 
 
+@pytest.mark.once
 def test_every_item_ends_in_a_response_or_a_named_failure_and_none_is_paid_for_twice(site):
     lasting = {"500": [(*BROKEN, QUICKLY)] * 2, "slow": [6.0] * 2, "html": [(200, b"<html>")]}
     lasting |= {"shape": [(200, {"choices": []})], "type": [completion(["parts"])]}
