@@ -68,7 +68,9 @@ QUEUES = {name: env.str("EVALSITE_QUEUE_PREFIX", "") + name for name in ("gpu", 
 CELERY_TASK_QUEUES = {name: {"exchange": name, "routing_key": name} for name in QUEUES.values()}
 CELERY_TASK_DEFAULT_QUEUE = QUEUES["gpu"]
 CELERY_TASK_IGNORE_RESULT = True
-CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+# The embedded broker has one worker to a queue. With a limit, that worker would pause for two
+# seconds after each message, and a job would wait behind every repeated announcement.
+CELERY_WORKER_PREFETCH_MULTIPLIER = 0 if EMBEDDED_BROKER else 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
