@@ -9,8 +9,9 @@ from evalsite.corpora.models import Corpus, Unit
 from evalsite.corpora.transcripts import USER
 from generation.corpora.records import Dialogue, Turn
 from generation.errors import InputError
-from generation.tables import Row, checked_name, read_table
-from generation.tables.rows import find_roles, turn_number
+from generation.tables import Row, checked_name
+from generation.tables.roles import rows_by_role
+from generation.tables.rows import turn_number
 
 MAX_TURNS = 100
 ALIASES = {
@@ -52,14 +53,8 @@ def _first(rows: list[Row], column: str) -> str:
 
 
 def _read(path: Path, encoding: str | None) -> dict[str, list[Row]]:
-    def is_header(columns: set[str]) -> bool:
-        return all(columns & {role, *ALIASES[role]} for role in ("item", "text"))
-
-    table = read_table(path, is_header, "item and text", encoding)
-    roles = find_roles(table.columns, ALIASES, str(path))
     scripts: dict[str, list[Row]] = {}
-    for given in table.rows:
-        row = Row(given.place, {role: given[column] for role, column in roles.items()})
+    for row in rows_by_role(path, ALIASES, ("item", "text"), "item and text", encoding):
         checked_name(row["text"], "text", row.place, limit=50_000)
         rows = scripts.setdefault(checked_name(row["item"], "item", row.place), [])
         rows.append(row)
@@ -68,6 +63,6 @@ def _read(path: Path, encoding: str | None) -> dict[str, list[Row]]:
     if not scripts:
         raise InputError(f"{path}: has a header but no turns.")
     return {
-        key: sorted(rows, key=turn_number) if "turn" in roles else rows
+        key: sorted(rows, key=turn_number) if "turn" in rows[0].cells else rows
         for key, rows in scripts.items()
     }

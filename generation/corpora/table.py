@@ -8,8 +8,9 @@ from generation.corpora.layout import SPLIT_NAMES
 from generation.corpora.records import Dialogue, Reading
 from generation.errors import InputError
 from generation.files import Source
-from generation.tables import Row, checked_name, read_table
-from generation.tables.rows import find_roles, turn_number
+from generation.tables import Row, checked_name
+from generation.tables.roles import rows_by_role
+from generation.tables.rows import turn_number
 
 SUFFIXES = (".csv", ".tsv", ".xlsx")
 ALIASES = {
@@ -31,17 +32,12 @@ def recognise(file: Source) -> bool:
 def read(files: Sequence[Source], reading: Reading) -> Iterator[Dialogue]:
     (path,) = files
 
-    def is_header(columns: set[str]) -> bool:
-        return all(columns & {role, *ALIASES[role]} for role in ("dialogue", "text"))
-
-    table = read_table(Path(str(path)), is_header, _WANTED, reading.encoding)
-    roles = find_roles(table.columns, ALIASES, str(path))
+    needed = ("dialogue", "text")
     dialogues: dict[str, list[Row]] = {}
-    for given in table.rows:
-        row = Row(given.place, {role: given[column] for role, column in roles.items()})
+    for row in rows_by_role(Path(str(path)), ALIASES, needed, _WANTED, reading.encoding):
         dialogues.setdefault(checked_name(row["dialogue"], "dialogue", row.place), []).append(row)
     for name, rows in dialogues.items():
-        if "turn" in roles:
+        if "turn" in rows[0].cells:
             rows.sort(key=turn_number)
         record: dict[str, object] = {"id": name, "turns": [row.cells for row in rows]}
         for column in ("document", "split"):  # needed on only one of a dialogue's rows
