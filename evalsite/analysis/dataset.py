@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from operator import attrgetter
 
 from evalsite.analysis import model_votes
 from evalsite.analysis.item_metadata import grouping_by, names_worth_grouping_by
@@ -71,14 +72,17 @@ class Dataset:
 
     def counted_rows(self) -> list[Rating]:
         """Return the ratings of the raters who aren't excluded."""
-        return [row for row in self.rows if row.rater not in self.excluded]
+        excluded = self.excluded
+        return [row for row in self.rows if row.rater not in excluded] if excluded else self.rows
 
     def rated_items(self) -> list[str]:
         """List the items that have a counted rating."""
-        return list(dict.fromkeys(row.item for row in self.counted_rows()))
+        return list(dict.fromkeys(map(attrgetter("item"), self.counted_rows())))
 
     def metadata_names(self) -> list[str]:
         """List the names of the items' metadata that the results can usefully be grouped by."""
+        if not any(self.metadata.values()):
+            return []
         return names_worth_grouping_by(self.metadata, self.rated_items())
 
     def analyse(self, method: Method, by: str = "") -> Report:

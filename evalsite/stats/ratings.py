@@ -5,10 +5,12 @@ numbers from 0 that stand for names or groups. A shape such as [units, values] g
 axes; [rows] means one entry for each of `rows`.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from itertools import count
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +20,10 @@ from evalsite.stats.plan import Plan, weigh
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Design = Literal["pairwise", "absolute"]
+
+_ROWS_AT_ONCE = 1024  # few enough to stay in the processor's cache while each field is read
+# Codes are renumbered with a table, and not by sorting, if it has at most this many entries a row.
+_ENTRIES_PER_ROW = 4
 
 
 @dataclass(frozen=True)
@@ -62,7 +68,7 @@ class Ratings:
     """A set of ratings as parallel arrays, each of shape [ratings].
 
     The integer arrays index the sorted lists of names. `side`, `seconds`, `length` and `planned`
-    are NaN where they are unknown.
+    are NaN where they are unknown. The arrays are only for reading.
     """
 
     design: Design
@@ -141,17 +147,14 @@ class Ratings:
 
         If a rater answered the same unit twice, the second answer belongs to another judgment.
         """
-        answer = group(self.unit, self.rater)
-        order = np.argsort(answer, kind="stable")
-        repeat = np.empty_like(answer)  # 0 for a rater's first answer on a unit, then 1, 2, ...
-        repeat[order] = np.arange(len(answer)) - np.searchsorted(answer[order], answer[order])
-        return group(self.task, self.rater, repeat)
+        sitting = group(self.task, self.rater)
+        return group(sitting, _times_seen_before(group(sitting, self.criterion)))
 
     @cached_property
     def opens_judgment(self) -> NDArray[np.bool_]:
         """Marks the first rating of each judgment, by which judgments are counted."""
         opens = np.zeros(len(self), dtype=bool)
-        opens[np.unique(self.judgment, return_index=True)[1]] = True
+        opens[_first_rows(self.judgment)] = True
         return opens
 
     @cached_property
@@ -184,17 +187,57 @@ def group(*columns: Ints) -> Ints:
 
     The distinct combinations are numbered from 0, in sorted order.
     """
+    codes, size = _combined(columns)
+    if size <= _ENTRIES_PER_ROW * len(codes):
+        occurs = np.zeros(size, dtype=bool)
+        occurs[codes] = True
+        numbers = np.cumsum(occurs, dtype=np.min_scalar_type(size))
+        return np.subtract(numbers[codes], 1, out=codes, dtype=np.int64)
+    order = np.argsort(codes)
+    is_new = _differs_from_last(codes[order])
+    codes[order] = np.cumsum(is_new)
+    codes -= 1
+    return codes
+
+
+def _combined(columns: Sequence[Ints]) -> tuple[Ints, int]:
+    """Return a code for each row that sorts as its values do, and a number above every code."""
     codes = np.zeros(len(columns[0]), dtype=np.int64)
-    size = 1  # every code is less than this
+    size = 1
     for column in columns:
         width = count_groups(column)
         if size * width >= 2**62:
             # Close the gaps between the codes, or they could overflow 64 bits.
             codes = group(codes)
             size = len(codes)
-        codes = codes * width + column
+        codes *= width
+        codes += column
         size *= width
-    return np.unique(codes, return_inverse=True)[1]
+    return codes, size
+
+
+def _differs_from_last(codes: Ints) -> NDArray[np.bool_]:
+    """Mark each place where a run of equal codes starts."""
+    differs = np.ones(len(codes), dtype=bool)
+    np.not_equal(codes[1:], codes[:-1], out=differs[1:])
+    return differs
+
+
+def _first_rows(codes: Ints) -> Ints:
+    """Return the first row that has each code, given that no code is skipped."""
+    first = np.full(count_groups(codes), len(codes))
+    np.minimum.at(first, codes, np.arange(len(codes)))
+    return first
+
+
+def _times_seen_before(codes: Ints) -> Ints:
+    """Count, for each row, the earlier rows that have its code."""
+    repeated = np.flatnonzero((np.bincount(codes) > 1)[codes])
+    repeated = repeated[np.argsort(codes[repeated], kind="stable")]
+    in_order = codes[repeated]
+    times = np.zeros(len(codes), dtype=np.int64)
+    times[repeated] = np.arange(len(repeated)) - np.searchsorted(in_order, in_order)
+    return times
 
 
 def count_groups(codes: Ints) -> int:
@@ -205,8 +248,8 @@ def count_groups(codes: Ints) -> int:
 def split_by(codes: Ints, rows: Ints) -> Iterator[tuple[int, Ints]]:
     """Yield each code that occurs among `rows`, in order, with the rows that have that code."""
     rows = rows[np.argsort(codes[rows], kind="stable")]
-    present, starts = np.unique(codes[rows], return_index=True)
-    return zip(present.tolist(), np.split(rows, starts)[1:], strict=True)
+    starts = np.flatnonzero(_differs_from_last(codes[rows]))
+    return zip(codes[rows[starts]].tolist(), np.split(rows, starts)[1:], strict=True)
 
 
 def tabulate(rows: Sequence[Rating], design: Design, scale: Scale) -> Ratings:
@@ -215,52 +258,118 @@ def tabulate(rows: Sequence[Rating], design: Design, scale: Scale) -> Ratings:
     In a pairwise design, all ratings of a unit are made to name the two systems in the same order.
     A rating whose systems are swapped for this is mirrored about the scale's midpoint.
     """
-    item_names, (item,) = encode_names([row.item for row in rows])
-    rater_names, (rater,) = encode_names([row.rater for row in rows])
-    criteria, (criterion,) = encode_names([row.criterion for row in rows])
-    systems, (a, b) = encode_names(
-        [row.system_a for row in rows], [row.system_b or row.system_a for row in rows]
-    )
-    value = np.array([row.value for row in rows], dtype=np.float64)
-    side = 2 * np.array([row.a_first for row in rows], dtype=np.float64) - 1  # None becomes NaN
-    seconds = np.array([row.seconds for row in rows], dtype=np.float64)
-    planned = np.array([row.planned for row in rows], dtype=np.float64)
-    length = _lengths([row.response_a for row in rows])
-    swap = np.zeros(len(rows), dtype=bool)
-
+    columns = _Columns(rows, design)
     if design == "pairwise":
-        unit = group(item, criterion, np.minimum(a, b), np.maximum(a, b))
-        swap = _must_swap(unit, a > b)
-        a, b = np.where(swap, b, a), np.where(swap, a, b)
-        value = np.where(swap, scale.low + scale.high - value, value)
-        side = np.where(swap, -side, side)
-        length = np.where(swap, -1, 1) * (length - _lengths([row.response_b for row in rows]))
-
-    order = np.lexsort((planned, seconds, value, group(criterion, a, b, item, rater)))
+        columns.align_systems(scale)
+    order = columns.sort()
     return Ratings(
         design=design,
         scale=scale,
-        item=item[order],
-        rater=rater[order],
-        criterion=criterion[order],
-        system_a=a[order],
-        system_b=b[order],
-        value=value[order],
-        side=side[order],
-        seconds=seconds[order],
-        length=length[order],
-        planned=planned[order],
         source=order,
-        swapped=swap[order],
-        item_names=item_names,
-        rater_names=rater_names,
-        criteria=criteria,
-        systems=systems,
+        item_names=columns.names["item"],
+        rater_names=columns.names["rater"],
+        criteria=columns.names["criterion"],
+        systems=columns.names["system_a"],
+        **columns.arrays,
     )
 
 
-def _lengths(texts: list[str | None]) -> Floats:
-    return np.array([np.nan if text is None else len(text) for text in texts], dtype=np.float64)
+class _Columns:
+    """The arrays of a `Ratings` while they are made.
+
+    There may be millions of rows, so they are read once, and one array at a time is copied.
+    """
+
+    def __init__(self, rows: Sequence[Rating], design: Design) -> None:
+        self.size = len(rows)
+        self.arrays: dict[str, Any] = {"swapped": np.zeros(self.size, dtype=bool)}
+        # Each name first gets the next free code. The two columns of systems share theirs.
+        self._codes: dict[str, defaultdict[str, int]] = {}
+        for name in ("item", "rater", "criterion", "system_a"):
+            self._codes[name] = defaultdict(count().__next__)
+        self._codes["system_b"] = self._codes["system_a"]
+        for name in self._codes:
+            self.arrays[name] = np.empty(self.size, dtype=np.int64)
+        for name in ("value", "side", "seconds", "length", "planned"):
+            self.arrays[name] = np.broadcast_to(np.nan, self.size)  # takes no memory
+        for start in range(0, self.size, _ROWS_AT_ONCE):
+            self._read(rows[start : start + _ROWS_AT_ONCE], start, design)
+        self.names = {name: self._alphabetise(name) for name in self._codes}
+
+    def _read(self, rows: Sequence[Rating], start: int, design: Design) -> None:
+        cells: list[Any] = []
+        for row in rows:
+            cells += row
+        width = len(Rating._fields)
+        fields = {name: cells[index::width] for index, name in enumerate(Rating._fields)}
+        if not all(fields["system_b"]):
+            fields["system_b"] = [row.system_b or row.system_a for row in rows]
+        part = slice(start, start + len(rows))
+        for name, codes in self._codes.items():
+            self.arrays[name][part] = np.fromiter(map(codes.__getitem__, fields[name]), np.int64)
+
+        numbers = {name: _numbers(fields[name]) for name in ("value", "seconds", "planned")}
+        numbers["side"] = 2 * _numbers(fields["a_first"]) - 1
+        numbers["length"] = _lengths(fields["response_a"])
+        if design == "pairwise":
+            numbers["length"] -= _lengths(fields["response_b"])
+        for name, values in numbers.items():
+            if not self._is_known(name) and not np.isnan(values).all():
+                self.arrays[name] = np.full(self.size, np.nan)
+            if self._is_known(name):
+                self.arrays[name][part] = values
+
+    def _is_known(self, name: str) -> bool:
+        """Tell whether any rating has a value in this column, which otherwise has no memory."""
+        return bool(self.arrays[name].flags.writeable)
+
+    def _alphabetise(self, column: str) -> list[str]:
+        """Renumber a column's codes to follow the order of their names, and return the names."""
+        codes = self._codes[column]
+        names = sorted(codes)
+        places = np.empty(len(names), dtype=np.int64)
+        places[list(map(codes.__getitem__, names))] = np.arange(len(names))
+        self.arrays[column] = places[self.arrays[column]]
+        return names
+
+    def align_systems(self, scale: Scale) -> None:
+        """Swap the systems, and mirror the answers, where a unit has them in both orders."""
+        arrays = self.arrays
+        a, b = arrays["system_a"], arrays["system_b"]
+        pair = group(np.minimum(a, b), np.maximum(a, b))
+        unit = group(arrays["criterion"], pair, arrays["item"])
+        swap = arrays["swapped"] = _must_swap(unit, a > b)
+        a[swap], b[swap] = b[swap], a[swap]
+        for name, total in (("value", scale.low + scale.high), ("side", 0), ("length", 0)):
+            if self._is_known(name):
+                np.subtract(total, arrays[name], out=arrays[name], where=swap)
+
+    def sort(self) -> Ints:
+        """Sort the rows by their codes and then their numbers, and return where each came from."""
+        arrays = self.arrays
+        leading = ("criterion", "system_a", "system_b", "item", "rater")
+        key, _ = _combined([arrays[name] for name in leading])
+        order = np.argsort(key)
+        # The numbers matter only among the rows that share all their codes, which few do.
+        starts = _differs_from_last(key[order])
+        is_tied = ~(starts & np.roll(starts, -1))
+        tied = np.sort(order[is_tied])
+        numbers = [arrays[name][tied] for name in ("planned", "seconds", "value")]
+        order[is_tied] = tied[np.lexsort((*numbers, key[tied]))]
+        for name in filter(self._is_known, arrays):
+            arrays[name] = arrays[name][order]
+        return order
+
+
+def _numbers(values: list[Any]) -> Floats:
+    """Convert numbers, with NaN for None. NumPy is slow at None, and a column is often all None."""
+    if values[0] is None and values.count(None) == len(values):
+        return np.full(len(values), np.nan)
+    return np.fromiter(values, np.float64, len(values))
+
+
+def _lengths(texts: list[Any]) -> Floats:
+    return _numbers([None if text is None else len(text) for text in texts])
 
 
 def _must_swap(unit: Ints, against_alphabet: NDArray[np.bool_]) -> NDArray[np.bool_]:
