@@ -6,21 +6,26 @@ from dataclasses import replace
 
 from evalsite.formats.errors import InputError
 from evalsite.formats.outputs.entries import Entry, Reply
-from evalsite.formats.outputs.from_tables import battles, conversations, headings, promptfoo_csv
+from evalsite.formats.outputs.from_tables import (
+    battles,
+    conversations,
+    headings,
+    one_object,
+    promptfoo_csv,
+)
 from evalsite.formats.outputs.from_tables.columns import settle_columns
 from evalsite.formats.outputs.from_tables.items import ItemReader, is_script
 from evalsite.formats.outputs.from_tables.replies import reply_at
 from evalsite.formats.outputs.layouts.judges import refuse_judgments
-from evalsite.formats.outputs.messages import roles_in
 from evalsite.formats.outputs.source import Source
-from evalsite.formats.tables import NoHeaderError, Row, TableFile, Wanted, checked_name, column_name
+from evalsite.formats.tables import NoHeaderError, Row, TableFile, Wanted, checked_name
 
 WANTED = "item, system and response, or with a prompt or context (--column names other headings)"
 
 
 def read_table_entries(file: TableFile, source: Source) -> tuple[str, list[Entry]]:
     """Return what the table was taken for, and its entries."""
-    _refuse_one_object_of_many(file)
+    one_object.refuse_by_shape(file, lambda keys: _is_header(keys, set()))
     named = {column for _, column in source.options.columns}
     wanted = Wanted(
         lambda columns: _is_header(columns, named),
@@ -51,28 +56,8 @@ def read_table_entries(file: TableFile, source: Source) -> tuple[str, list[Entry
     items = ItemReader(columns, source)
     if is_battles:
         return battles.NAME, list(battles.read(rows, items))
+    one_object.refuse_by_roles(file, rows, columns)
     return f"a table, with {columns.describe()}", list(_entries(rows, items))
-
-
-def _refuse_one_object_of_many(file: TableFile) -> None:
-    """Refuse JSON that has a key for each column or each record, or its records under one key.
-
-    Such a file would otherwise be read as a single row, whose cells hold all the others.
-    """
-    if len(file.records) != 1:
-        return
-    ((_, record),) = file.records
-    values = list(record.values())
-    if not values or not all(isinstance(value, dict | list) for value in values):
-        return
-    is_a_chat = not {*headings.CHATS, "conversation"}.isdisjoint(map(column_name, record))
-    is_nested = len(values) == 1 and not _is_header(set(map(column_name, record)), set())
-    are_alike = len(values) > 1 and len({(type(value), len(value)) for value in values}) == 1
-    if (is_nested or are_alike) and not is_a_chat and not any(map(roles_in, values)):
-        raise InputError(
-            f"{file.name}: is one JSON object that holds all the records. Save a list with an "
-            'object for each record instead, as pandas does with orient="records".'
-        )
 
 
 def _note_likeliest_header(file: TableFile, source: Source) -> None:
