@@ -76,8 +76,10 @@ def test_items_are_added_to_a_study_from_several_files(admin_client):
         upload("o.csv", f"item,context,system,response\nnew,Hi,{name},{name[0]}")
         for name in ("kestrel", "osprey")
     ]
-    admin_client.post("/studies/trial/extend/", {"items": 1, "file": files})
+    page = admin_client.post("/studies/trial/extend/", {"items": 1, "file": files}, follow=True)
     assert study.shown_items.filter(key="new").exists()
+    assert "2 added" in page.text
+    assert "all were added as new ones" not in page.text
 
 
 def test_only_those_who_edit_the_project_add_outputs():

@@ -8,7 +8,9 @@ from evalsite.formats.outputs.items import ItemRecord
 
 Pairs = Sequence[tuple[ItemRecord, Entry]]
 
-ALL_ITEMS_ARE_NEW = "None of the items in"  # how that warning opens
+
+class AllItemsAreNew(str):
+    """The warning that a file's items are all new, which a caller who expects that can pick out."""
 
 
 def refuse_prompts_among_dialogues(entries: Sequence[Entry]) -> None:
@@ -44,8 +46,10 @@ def files_of_other_items(pairs: Pairs, corpus: str) -> list[str]:
     files = dict.fromkeys(entry.file for _, entry in pairs if entry.file)
     matched = {entry.file for item, entry in pairs if item.stored}
     return [
-        f'{ALL_ITEMS_ARE_NEW} {file} was in "{corpus}", so all were added as new ones. If you '
-        "meant the items that it had, give them the ids that export_items lists."
+        AllItemsAreNew(
+            f'None of the items in {file} was in "{corpus}", so all were added as new ones. If you '
+            "meant the items that it had, give them the ids that export_items lists."
+        )
         for file in files
         if file not in matched
     ]

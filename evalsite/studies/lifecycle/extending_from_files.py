@@ -4,13 +4,11 @@ from django.db import transaction
 
 from evalsite.formats.errors import InputError
 from evalsite.formats.outputs.entries import Outputs
-from evalsite.formats.outputs.fit import ALL_ITEMS_ARE_NEW
+from evalsite.formats.outputs.fit import AllItemsAreNew
 from evalsite.studies.lifecycle.extending import TooFewItemsError, extend_study
 from evalsite.studies.models import Study
 from evalsite.studies.tasks.selection import imported_systems
 from evalsite.systems.outputs import OutputsSummary, import_outputs
-
-# An import warns of a file whose items are all new. Here they are meant to be.
 
 
 @transaction.atomic
@@ -22,7 +20,8 @@ def extend_from_files(
     Return the study that got the items, any warnings, and what was imported.
     """
     summary = import_outputs(str(study.corpus), outputs, project=study.project)
-    summary.warnings = [each for each in summary.warnings if not each.startswith(ALL_ITEMS_ARE_NEW)]
+    # An import warns of a file whose items are all new. Here they are meant to be.
+    summary.warnings = [each for each in summary.warnings if not isinstance(each, AllItemsAreNew)]
     mismatch = _mismatch(study, summary)
     try:
         grown, warnings = extend_study(study, items)
