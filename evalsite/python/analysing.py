@@ -3,7 +3,7 @@
 import os
 import tempfile
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from pathlib import Path
 from typing import Any, Literal
 
@@ -88,7 +88,7 @@ def analyze(
 
     scale: The lowest and highest rating, as "1-5" or (1, 5). Pairwise numbers need it.
     higher: The system that a higher number favours. The default is "a".
-    values: What codes or words mean, as in {1: "a", 2: "b", 0: "tie"}.
+    values: What codes or words mean, as in {1: "a", 2: "b", 0: "tie"}. None means no rating.
     skip_invalid: Whether cells that aren't valid ratings are left out, and not refused.
     confirm_scale: Whether the scale is right, though pairwise ratings use only one end of it.
     column: The heading that has each role, as in {"rater": "Who"}.
@@ -107,10 +107,12 @@ def analyze(
     resample, replicates, seed: How the intervals are worked out.
     rater_ids: Whether raters appear under their real ids, and not pseudonyms.
     """
+    if isinstance(pair, Set):
+        raise InputError("pair: A set doesn't say which system is A. Give a list of the two.")
     options: dict[str, Any] = {
         "scale": "..".join(map(str, scale)) if isinstance(scale, tuple | list) else scale,
         "higher": higher,
-        "values": as_assignments(values),
+        "values": _as_codes(values),
         "skip_invalid": skip_invalid,
         "confirm_scale": confirm_scale,
         "column": as_assignments(column),
@@ -159,6 +161,15 @@ def analyze(
     if results["ratings"] and not results["raters"] and not are_votes_of_a_model(results["notes"]):
         warnings.warn(_RATERS_UNNAMED, stacklevel=2)
     return report
+
+
+def _as_codes(values: Pairs | Mapping[Any, Any]) -> list[str]:
+    """Write each code as CODE=MEANING. None and NaN mean "blank", as they do to pandas."""
+    if not isinstance(values, Mapping):
+        return as_list(values)
+    return as_assignments(
+        {code: "blank" if pd.isna(meaning) is True else meaning for code, meaning in values.items()}
+    )
 
 
 def _as_tables(given: Table | Sequence[Table]) -> Sequence[Table]:

@@ -177,3 +177,29 @@ def test_codes_patterns_and_invalid_cells_have_keywords():
     )
     (entry,) = report.to_dict()["comparisons"]
     assert (entry["system_a"], entry["win"], entry["tie"]) == ("x", 0.6, 0.2)
+
+
+@pytest.mark.parametrize("pair", [["ours", "baseline"], ("baseline", "ours"), "ours,baseline"])
+def test_a_pair_names_the_systems_that_a_and_b_stand_for(pair):
+    frame = pd.DataFrame({"item": range(8), "rater": "r", "winner": [*"AAAAABB", "tie"]})
+    (entry,) = evalsite.analyze(frame, pair=pair, replicates=100).to_dict()["comparisons"]
+    wins = {entry["system_a"]: entry["win"], entry["system_b"]: entry["loss"]}
+    first, second = pair.split(",") if isinstance(pair, str) else pair
+    assert (wins, entry["tie"], entry["ratings"]) == ({first: 5 / 8, second: 2 / 8}, 1 / 8, 8)
+
+
+@pytest.mark.parametrize(
+    ("pair", "message"),
+    [({"ours", "baseline"}, "which system is A"), (["ours"], "A pair is two systems")],
+)
+def test_a_pair_is_two_systems_in_order(pair, message):
+    frame = pd.DataFrame({"item": [1, 2], "rater": "r", "winner": ["A", "B"]})
+    with pytest.raises(evalsite.InputError, match=message):
+        evalsite.analyze(frame, pair=pair)
+
+
+@pytest.mark.parametrize("nothing", [None, np.nan, pd.NA])
+def test_a_code_that_means_nothing_is_no_rating(nothing):
+    frame = pd.DataFrame({"item": [1, 2, 3], "rater": "r", "system": "x", "rating": [10, 20, 99]})
+    report = evalsite.analyze(frame, "0-100", values={99: nothing}, replicates=100)
+    assert report.scores["mean"].tolist() == [15]
