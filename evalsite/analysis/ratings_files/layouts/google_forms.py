@@ -12,16 +12,20 @@ NAME = "Google Forms"
 
 # The first heading is in the language of the form's owner.
 _TIMESTAMPS = (
-    *("Timestamp", "Zeitstempel", "Horodateur", "Horodatage", "Marca temporal", "Tijdstempel"),
-    *("Carimbo de data/hora", "Informazioni cronologiche", "Sygnatura czasowa"),
-    *(
-        "Zaman damgas\u0131",
-        "Отметка времени",
-        "タイムスタンプ",
-        "타임스탬프",
-        "时间戳记",
-        "時間戳記",
-    ),
+    "Timestamp",
+    "Zeitstempel",
+    "Horodateur",
+    "Marca temporal",
+    "Tijdstempel",
+    "Carimbo de data/hora",
+    "Informazioni cronologiche",
+    "Sygnatura czasowa",
+    "Zaman damgas\u0131",
+    "Отметка времени",
+    "タイムスタンプ",
+    "타임스탬프",
+    "时间戳记",
+    "時間戳記",
 )
 _TIMESTAMP_COLUMNS = tuple(map(column_name, _TIMESTAMPS))
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
