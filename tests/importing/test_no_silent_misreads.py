@@ -273,3 +273,45 @@ def test_what_all_raters_of_a_survey_said_of_themselves_is_not_metadata(read):
     dataset = read(header + rows, headings=GRID)
     assert len(dataset.rows) == 16
     assert "Leeds" not in repr(vars(dataset))
+
+
+def nested(first, second):
+    return json.dumps({item: {first: {"Fit": 5}, second: {"Fit": 2}} for item in "12"})
+
+
+@pytest.mark.parametrize("keys", [("alder", "birch"), ("0", "1"), ("A", "B"), ("w1", "gpt-4")])
+def test_nested_keys_that_could_be_systems_are_asked_about(read, keys):
+    with pytest.raises(InputError, match='If they are systems, add --column "system=inner key"'):
+        read(nested(*keys))
+    rows = read(nested(*keys), column=["system=inner key"]).rows
+    assert {(row.system_a, row.value) for row in rows} == {(keys[0], 5), (keys[1], 2)}
+    for options in ({"column": ["rater=inner key"]}, {"system": "x"}, {"wide": "systems"}):
+        assert sorted(read(nested(*keys), **options).rater_ids.values()) == sorted(keys)
+
+
+@pytest.mark.parametrize(
+    "keys", [("w0", "w1"), ("Annotator 1", "worker_2"), ("A2X9QK3LMN0PZ", "ann@example.org")]
+)
+def test_nested_keys_that_are_raters_ids_need_no_option(read, keys):
+    assert sorted(read(nested(*keys)).rater_ids.values()) == sorted(keys)
+
+
+def test_nested_systems_are_asked_about_when_a_key_inside_names_the_rater(read):
+    text = json.dumps({"1": {"x": {"rater": "ann", "Fit": 5}, "y": {"rater": "bob", "Fit": 2}}})
+    with pytest.raises(InputError, match="system=inner key"):
+        read(text)
+    dataset = read(text, column=["system=inner key"])
+    assert sorted(dataset.rater_ids.values()) == ["ann", "bob"]
+
+
+def test_the_length_of_a_battle_with_a_column_for_each_outcome_is_no_criterion(read):
+    heading = "id,turn,model_a,model_b,winner_model_a,winner_model_b,winner_tie"
+    rows = read(f"{heading}\n1,1,x,y,1,0,0\n2,3,x,y,0,1,0").rows
+    assert [row.item for row in rows] == ["1", "2"]
+    assert len({row.criterion for row in rows}) == 1
+
+
+@pytest.mark.parametrize("columns", [("rating=s1", "rating=s2"), ("rater=who", "rater=team")])
+def test_a_role_is_not_given_to_two_columns(read, columns):
+    with pytest.raises(InputError, match="can't both be the"):
+        read("item,system,who,team,s1,s2\n1,x,ann,red,1,5", column=columns)

@@ -6,7 +6,7 @@ import time
 import zipfile
 
 import pytest
-from django.core.management import load_command_class
+from django.core.management import CommandError, load_command_class
 from django.urls import reverse
 
 from evalsite.accounts.models import Event, default_project
@@ -183,6 +183,36 @@ def test_loose_files_of_a_corpus_are_given_splits_and_its_columns_roles(admin_cl
     assert screen.figures == [["train", "1", "2", "1"], ["test", "1", "2", "1"]]
     screen.choose("ignore", "speaker").preview().store("c")
     assert list(items().values()) == [[("", "Hi b")]]
+
+
+def test_a_column_of_a_corpus_is_ignored_however_that_is_typed(admin_client):
+    screen = Screen(admin_client, "corpus", ("test.csv", TALK.format("a")))
+    screen.preview(column="Ignore = speaker").store("c")
+    assert list(items().values()) == [[("", "Hi a")]]
+
+
+def test_two_columns_are_never_both_the_text_of_a_corpus(admin_client, folder):
+    path = folder.write("talk.csv", "dialogue,asked,said\n1,Tea?,Yes\n1,Milk?,No")
+    refusal = '"asked" and "said" can\'t both be the text.'
+    assert (
+        refusal
+        in Screen(admin_client, "corpus", path).preview(column="text=asked\ntext=said").problem
+    )
+    with pytest.raises(CommandError, match=refusal):
+        command("import_corpus", "c", path, "--column=text=asked", "--column=text=said")
+
+
+def test_two_typed_columns_are_never_both_the_rater(admin_client):
+    screen = Screen(admin_client, "ratings", SCORES).preview(column="rater=item\nrater=rater")
+    assert '"item" and "rater" can\'t both be the rater.' in screen.problem
+
+
+def test_nested_ratings_are_given_their_systems_from_a_menu(admin_client):
+    nested = {"1": {"alder": {"Fit": 5}, "birch": {"Fit": 2}}}
+    screen = Screen(admin_client, "ratings", ("r.json", json.dumps(nested)))
+    assert "If they are systems, choose “system” for “inner key”." in screen.problem
+    screen.choose("system", "inner key").preview()
+    assert screen.figures == [["Fit", "alder", "1", "5.00"], ["Fit", "birch", "1", "2.00"]]
 
 
 def test_a_corpus_is_the_same_by_command_and_by_screen(admin_client, folder):

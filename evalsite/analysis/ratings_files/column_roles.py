@@ -2,10 +2,12 @@
 
 from evalsite.analysis import export_columns
 from evalsite.analysis.ratings_files.headings import find_roles, without_pair
+from evalsite.analysis.ratings_files.options import WIDE
 from evalsite.analysis.ratings_files.shape import Shape
 from evalsite.formats.errors import InputError
 
 ONE_PAIR = "If A is always one system and B always another, add --pair FIRST,SECOND."
+SYSTEM_OF_FOLDER = 'If each file is one system, named by its folder, add --system "{folder}".'
 
 
 def assign_roles(shape: Shape) -> None:
@@ -40,6 +42,7 @@ def check_roles(shape: Shape) -> None:
     if not shape.is_export:
         _give_way_to_metadata(shape)
     _take_pair(shape)
+    _settle_rater_or_system(shape)
     filled = shape.filled_roles()
     for side, other in (("system_a", "system_b"), ("system_b", "system_a")):
         if side in filled and other not in filled:
@@ -79,6 +82,31 @@ def _take_pair(shape: Shape) -> None:
         shape.remarks.append(f"A was taken to be {reading.pair[0]}, and B {reading.pair[1]}.")
     elif not reading.among_others:
         raise InputError(f"{shape.path}: names its own systems. To read it as it is, omit --pair.")
+
+
+def _settle_rater_or_system(shape: Shape) -> None:
+    """Ask about a column that could name raters or systems, unless the systems are known."""
+    column, reading = shape.sheet.rater_or_system, shape.reading
+    if column not in shape.further or column in shape.described:
+        return
+    filled = shape.filled_roles() | {WIDE.get(reading.wide or "")}
+    has_systems = reading.system or {"system", "system_b"} & filled
+    if has_systems and "rater" not in filled:
+        shape.roles["rater"] = column
+        return
+    heading = shape.sheet.table.columns[column]
+    examples = list(dict.fromkeys(row[column][:40] for row in shape.sheet.sample))[:3]
+    advice = [
+        f'If they are {name}, add --column "{WIDE[name]}={heading}".'
+        for name in ("systems", "raters", "criteria")
+        if WIDE[name] not in filled
+    ]
+    if reading.among_others and not has_systems:
+        advice.append(SYSTEM_OF_FOLDER)
+    raise InputError(
+        f'{shape.path}: doesn\'t say what its {heading}s are, such as "{", ".join(examples)}". '
+        f"{' '.join(advice) or 'To leave them unread, add --ignore HEADINGS.'}"
+    )
 
 
 def _give_way_to_metadata(shape: Shape) -> None:

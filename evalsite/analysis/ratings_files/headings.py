@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 
+from evalsite.formats.errors import InputError
 from evalsite.formats.tables import column_name
 from evalsite.formats.tables.column_matching import best_column, parse_choice
 
@@ -37,7 +38,13 @@ Roles = dict[str, str]  # role -> column name
 
 def parse_named_columns(entries: Iterable[str]) -> Roles:
     """Read the user's choices, each of the form ROLE=HEADING."""
-    return dict(parse_choice(entry, HEADINGS) for entry in entries)
+    named: Roles = {}
+    for entry in entries:
+        role, heading = parse_choice(entry, HEADINGS)
+        if column_name(named.setdefault(role, heading)) != column_name(heading):
+            several = " To read several, add --ratings HEADINGS." if role == "rating" else ""
+            raise InputError(f'"{named[role]}" and "{heading}" can\'t both be the {role}.{several}')
+    return named
 
 
 def find_column(heading: str, columns: Collection[str]) -> str | None:

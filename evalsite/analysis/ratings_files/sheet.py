@@ -33,6 +33,7 @@ class Sheet:
     table: Table
     roles: Roles = field(default_factory=dict)  # those that the layout fixes
     spare_item: str = ""  # the item, if no other column gives an item or a context
+    rater_or_system: str = ""  # a column that could name either, so that the user may have to say
     answers: Collection[str] | None = None  # what the raters filled in, where that is known
     reads_every_answer: bool = False  # even beside one that has a heading such as "rating"
     bookkeeping: Collection[str] = ()  # the tool's own, which are read only if the user names them

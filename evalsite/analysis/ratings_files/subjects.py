@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import NoReturn
 
+from evalsite.analysis.ratings_files.column_roles import SYSTEM_OF_FOLDER
 from evalsite.analysis.ratings_files.options import WIDE
 from evalsite.analysis.ratings_files.patterns import Pattern, likely_pattern
 from evalsite.analysis.ratings_files.positions import positions_by_group, split_position
@@ -194,9 +195,7 @@ def settle_system(shape: Shape) -> None:
         shape.sole_system = named.replace("{folder}", shape.path.absolute().parent.name)
         return
     if reading.among_others:
-        _refuse_without_system(
-            shape, 'If each file is one system, named by its folder, add --system "{folder}".'
-        )
+        _refuse_without_system(shape, SYSTEM_OF_FOLDER)
     if reading.wide != "raters" and not reading.headings:
         _refuse_if_ids_hold_systems(shape)
         if _could_name_systems(shape, shape.further):

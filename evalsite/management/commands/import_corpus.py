@@ -6,6 +6,7 @@ from django.core.management import CommandParser
 
 from evalsite.formats.corpora.options import ROLES, CorpusOptions, parse_splits
 from evalsite.formats.corpora.reading import FORMATS
+from evalsite.formats.errors import InputError
 from evalsite.formats.tables.column_matching import parse_choice
 from evalsite.management.base import (
     EvalsiteCommand,
@@ -15,6 +16,7 @@ from evalsite.management.base import (
     chosen_project,
     natural,
 )
+from evalsite.management.column_option import add_column_option
 from evalsite.systems.corpus_import import import_corpus
 from generation.data.corpus_files import prepare_files
 
@@ -30,13 +32,7 @@ class Command(EvalsiteCommand):
             choices=FORMATS,
             help="the corpus's format (default: work it out from the files)",
         )
-        parser.add_argument(
-            "--column",
-            action="append",
-            default=[],
-            metavar="ROLE=HEADING",
-            help=f"the column, or the key in JSON, that has a role: {', '.join(ROLES)}",
-        )
+        add_column_option(parser, ROLES)
         parser.add_argument(
             "--key",
             default="",
@@ -65,10 +61,15 @@ class Command(EvalsiteCommand):
         add_json_option(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
+        columns: dict[str, str] = {}
+        for choice in options["column"]:
+            role, heading = parse_choice(choice, ROLES)
+            if columns.setdefault(role, heading) != heading:
+                raise InputError(f'"{columns[role]}" and "{heading}" can\'t both be the {role}.')
         corpus_options = CorpusOptions(
             format=options["format"],
             encoding=options["encoding"],
-            columns=dict(parse_choice(choice, ROLES) for choice in options["column"]),
+            columns=columns,
             key=options["key"],
             splits=parse_splits(options["split"]),
             seed=options["seed"],

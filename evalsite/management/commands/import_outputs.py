@@ -13,6 +13,7 @@ from evalsite.management.base import (
     chosen_project,
     positive,
 )
+from evalsite.management.column_option import add_column_option
 from evalsite.systems.outputs import import_files
 
 
@@ -45,13 +46,7 @@ class Command(EvalsiteCommand):
                 "responses, in their order"
             ),
         )
-        parser.add_argument(
-            "--column",
-            action="append",
-            default=[],
-            metavar="ROLE=HEADING",
-            help=f"say what a column holds; may be repeated. The roles are {', '.join(ROLES)}",
-        )
+        add_column_option(parser, ROLES)
         parser.add_argument(
             "--turns",
             type=positive,

@@ -12,6 +12,8 @@ NAME = "Arena battles"
 
 _OUTCOMES = {"winner_model_a": "model_a", "winner_model_b": "model_b", "winner_tie": "tie"}
 _LOGGED = ("winner", "anony")
+# Unlike in MT-Bench, "turn" is how many exchanges there had been when the one vote was given.
+_BOOKKEEPING = ("turn", "tstamp")
 
 
 def recognise(columns: Collection[str]) -> bool:
@@ -21,13 +23,13 @@ def recognise(columns: Collection[str]) -> bool:
 
 def read(table: Table) -> Sheet:
     if not _OUTCOMES.keys() <= table.columns.keys():
-        # Unlike in MT-Bench, "turn" is how long the conversation was when its one vote was given.
-        return Sheet(NAME, table, roles={"rating": "winner"}, bookkeeping=("turn", "tstamp"))
+        return Sheet(NAME, table, roles={"rating": "winner"}, bookkeeping=_BOOKKEEPING)
     has_ids = "id" in table.columns and "question_id" not in table.columns
     return Sheet(
         NAME,
         without(with_cells(table, _battle, ["winner"]), _OUTCOMES),
         roles={"rating": "winner"} | ({"item": "id"} if has_ids else {}),
+        bookkeeping=_BOOKKEEPING,
         coding=Coding(Scale(0, 1), higher="a"),
     )
 

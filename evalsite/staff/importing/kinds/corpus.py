@@ -27,7 +27,6 @@ from evalsite.staff.importing.preview import (
     Stored,
     Subject,
     column,
-    split_choices,
 )
 from evalsite.studies.spec.fields import LinesField
 from evalsite.systems.corpus_import import import_corpus
@@ -92,11 +91,15 @@ class CorpusForm(ImportForm):
         preview.outcome = _outcome(prepared)
         preview.store = lambda: _store(self.cleaned_data["name"], prepared, self.chosen_project())
 
+    def _chosen_roles(self) -> list[tuple[str, str]]:
+        """List each role and heading that was picked from a menu or typed."""
+        choices = (*self.cleaned_data["role"], *self.cleaned_data["column"])
+        return [parse_choice(choice, self.column_roles) for choice in choices]
+
     def _options(self) -> CorpusOptions:
         data = self.cleaned_data
         columns: dict[str, str] = {}
-        for choice in (*data["role"], *data["column"]):
-            role, heading = parse_choice(choice, self.column_roles)
+        for role, heading in self._chosen_roles():
             if role != IGNORE and columns.setdefault(role, heading) != heading:
                 raise InputError(f'"{columns[role]}" and "{heading}" can\'t both be the {role}.')
         return CorpusOptions(
@@ -110,8 +113,7 @@ class CorpusForm(ImportForm):
 
     def _ignored_roles(self, found: Findings) -> list[str]:
         """List the roles that have gone, by their headings, to columns that are to be ignored."""
-        chosen = split_choices([*self.cleaned_data["role"], *self.cleaned_data["column"]])
-        ignored = {column_name(name) for name, role in chosen.items() if role == IGNORE}
+        ignored = {column_name(name) for role, name in self._chosen_roles() if role == IGNORE}
         return [role for role, heading in found.columns.items() if column_name(heading) in ignored]
 
 

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from evalsite.analysis.dataset import Dataset
 from evalsite.analysis.plans import MAX_PLANNED
-from evalsite.analysis.ratings_files.headings import find_column
+from evalsite.analysis.ratings_files.headings import find_column, parse_named_columns
 from evalsite.analysis.ratings_files.options import WIDE, Reading
 from evalsite.analysis.ratings_files.preview import (
     IGNORE,
@@ -177,7 +177,9 @@ class RatingsForm(ImportForm):
         """Return the options, with the roles from the menus added to those that were typed."""
         data = self.cleaned_data
         typed = [parse_choice(line, ROLES) for line in data["column"]]
-        single = {role: heading for role, heading in typed if role not in (METADATA, IGNORE)}
+        single = parse_named_columns(
+            f"{role}={heading}" for role, heading in typed if role not in (METADATA, IGNORE)
+        )
         reading = Reading.from_options(data | {"column": [], "texts": texts})
         reading = with_roles(replace(reading, columns=single), split_choices(data["role"]))
         for role in single.keys() & reading.columns.keys():
