@@ -14,17 +14,19 @@ from wsgiref.types import WSGIApplication
 from django.conf import settings
 from django.db import connections
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 
 from evalsite.accounts.logs import log_events
 from evalsite.accounts.sharing_listener import RatersOnly, by_listener
 from evalsite.formats.errors import InputError
 from evalsite.management.tunnel.opening import Tunnel, open_tunnel
+from evalsite.management.web_worker import WebWorker
 from evalsite.systems.worker import embedded_worker
 from generation.lifetime import when_parent_exits
 
 DEFAULT_BIND = "127.0.0.1:8000"
 DEFAULT_PROCESSES = 2
-THREADS_PER_PROCESS = 4
+THREADS_PER_PROCESS = 4  # for raters, and as many again for staff
 
 
 class _Shared(NamedTuple):
@@ -32,6 +34,12 @@ class _Shared(NamedTuple):
 
     address: str
     socket: tuple[str, int]
+
+
+class _Logger(Logger):  # type: ignore[misc]
+    """Gunicorn's logger, which then doesn't prepare a line for each request only to drop it."""
+
+    access_log_enabled = False
 
 
 class _Gunicorn(BaseApplication):  # type: ignore[misc]
@@ -104,7 +112,9 @@ def serve(
     options = {
         "workers": processes,
         "threads": THREADS_PER_PROCESS,
+        "worker_class": WebWorker,
         "preload_app": True,
+        "logger_class": _Logger,
         "logconfig_dict": settings.LOGGING,
         "graceful_timeout": 3,
         "keepalive": 30,

@@ -1,0 +1,61 @@
+"""Connections that send nothing, or only part of a request, keep nobody waiting."""
+
+import socket
+from contextlib import ExitStack
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalsite.management.web_worker import is_ready_to_handle
+
+FORM = b"POST /join/x/ HTTP/1.1\r\nHost: localhost\r\ncontent-LENGTH: 10\r\n\r\n0123456789"
+
+
+@given(st.integers(0, len(FORM)))
+def test_a_request_is_ready_only_with_its_last_byte(sent):
+    assert is_ready_to_handle(FORM[:sent]) == (sent == len(FORM))
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        b"POST / HTTP/1.1\r\nContent-Length: 999999\r\n\r\n",
+        b"POST / HTTP/1.1\r\nContent-Length: 10\r\nExpect: 100-continue\r\n\r\n",
+        b"GET /" + b"x" * 70_000,
+    ],
+    ids=["upload", "expect", "endless"],
+)
+def test_nothing_large_is_gathered_and_no_client_waits_for_a_go_ahead(start):
+    assert is_ready_to_handle(start)
+
+
+@pytest.mark.once
+def test_the_site_answers_beside_200_connections_that_stall(site):
+    url = urlsplit(site.without_workers().serve("--processes=1"))
+    address = (url.hostname, url.port)
+    # This one takes a thread of the staff's, like a long request of theirs.
+    holds_a_thread = b"GET / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999999\r\n\r\n"
+
+    def status_of(path):
+        # Gunicorn's own worker would need five seconds for every four of the connections.
+        connection = HTTPConnection(*address, timeout=20)
+        connection.request("GET", path)
+        return connection.getresponse().status
+
+    with ExitStack() as connections:
+
+        def stall(start):
+            connection = connections.enter_context(socket.create_connection(address, 20))
+            connection.sendall(start)
+            return connection
+
+        stalled = [stall(FORM[:sent]) for sent in (0, 0, 20, len(FORM) - 1) * 50]
+        assert (status_of("/healthz"), status_of("/admin/login/")) == (200, 200)
+        for _ in range(40):
+            stall(holds_a_thread)
+        assert status_of("/join/unknown/") == 404
+        stalled[-1].sendall(FORM[-1:])
+        assert stalled[-1].recv(12) == b"HTTP/1.1 403"
