@@ -7,6 +7,10 @@ from django.templatetags.static import static
 register = template.Library()
 
 
+def address_of(name: str) -> str:
+    return static(f"evalsite/{name}")
+
+
 @register.tag
 def asset(parser: Parser, token: Token) -> TextNode:
     """Work the address out when the template is compiled.
@@ -14,4 +18,4 @@ def asset(parser: Parser, token: Token) -> TextNode:
     Django's own `static` tag does so for every page, which adds to the cost of each judgment.
     """
     _, quoted_name = token.split_contents()
-    return TextNode(static("evalsite/" + quoted_name.strip("'\"")))
+    return TextNode(address_of(quoted_name.strip("'\"")))

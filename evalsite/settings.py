@@ -133,11 +133,12 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 
 _PACKAGE = Path(__file__).resolve().parent
+# Inside the package once installed, beside it in a checkout.
+TEMPLATE_FOLDERS = [_PACKAGE / "templates", _PACKAGE.parent / "templates"]
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
-        # Inside the package once installed, beside it in a checkout.
-        "DIRS": [_PACKAGE / "templates", _PACKAGE.parent / "templates"],
+        "DIRS": TEMPLATE_FOLDERS,
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [

@@ -2,36 +2,88 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-from django.db import connection, models
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 
 ROWS_AT_ONCE = 5000
 
 
-def _as_parameter(value: object) -> Any:
-    if isinstance(value, datetime):
-        return connection.ops.adapt_datetimefield_value(value)
-    return value
+@lru_cache(maxsize=512)
+def _with_question_marks(statement: str) -> str:
+    """Write a statement's placeholders as SQLite's driver wants them."""
+    return statement % (("?",) * statement.replace("%%", "").count("%s"))
+
+
+def _run(statement: str, values: Sequence[object]) -> tuple[list[Any], int]:
+    """Run a statement, and return the rows that it gives and the number that it changed.
+
+    Django's wrappers round a cursor cost more than a short statement does, so the driver's own
+    cursor is used unless something, such as the log, is watching the statements.
+    """
+    database = connections[DEFAULT_DB_ALIAS]
+    adapt = database.ops.adapt_datetimefield_value
+    values = [adapt(value) if isinstance(value, datetime) else value for value in values]
+    is_ready = database.connection is not None and database.health_check_done
+    cursor: Any
+    if is_ready and not (database.execute_wrappers or database.queries_logged):
+        database.validate_no_broken_transaction()
+        cursor = database.connection.cursor()
+        if database.vendor == "sqlite":
+            statement = _with_question_marks(statement)
+    else:
+        cursor = database.cursor()
+    with database.wrap_database_errors:
+        cursor.execute(statement, values)
+        rows = cursor.fetchall() if cursor.description else []
+        changed = cursor.rowcount
+        cursor.close()
+    return rows, changed
 
 
 def execute(statement: str, *values: object) -> int:
     """Run a statement, and return how many rows it changed."""
-    with connection.cursor() as cursor:
-        cursor.execute(statement, list(map(_as_parameter, values)))
-        return int(cursor.rowcount)
+    return _run(statement, values)[1]
 
 
 def all_rows(statement: str, *values: object) -> list[Any]:
-    with connection.cursor() as cursor:
-        cursor.execute(statement, list(map(_as_parameter, values)))
-        return list(cursor.fetchall())
+    return _run(statement, values)[0]
 
 
 def first_row(statement: str, *values: object) -> tuple[Any, ...] | None:
     rows = all_rows(statement, *values)  # SQLite's RETURNING must be read to its end
     return rows[0] if rows else None
+
+
+def one_value(statement: str, *values: object) -> Any:
+    """Run a statement that gives one row of one column, such as a count, and return its value."""
+    ((value,),) = all_rows(statement, *values)
+    return value
+
+
+def insert(new: models.Model) -> None:
+    """Store a new instance and give it its id, as `save` would, but without building a query."""
+    database = connections[DEFAULT_DB_ALIAS]
+    fields = [field for field in new._meta.concrete_fields if not field.primary_key]
+    columns = ", ".join(f'"{field.column}"' for field in fields)
+    new.pk = one_value(
+        f"""INSERT INTO {new._meta.db_table} ({columns})
+        VALUES ({", ".join(["%s"] * len(fields))}) RETURNING id""",
+        *(field.get_db_prep_save(field.pre_save(new, True), database) for field in fields),
+    )
+    new._state.adding, new._state.db = False, DEFAULT_DB_ALIAS
+
+
+def update(changed: models.Model, *columns: str) -> None:
+    """Store these columns of an instance. Each must hold a number, a text, a time or None."""
+    assigned = ", ".join(f"{column} = %s" for column in columns)
+    execute(
+        f"UPDATE {changed._meta.db_table} SET {assigned} WHERE id = %s",
+        *(getattr(changed, column) for column in columns),
+        changed.pk,
+    )
 
 
 def aware(moment: datetime) -> datetime:
@@ -44,7 +96,12 @@ def locking(clause: str) -> str:
 
     SQLite has no row locks and needs none, because its transactions take turns.
     """
-    return clause if connection.features.has_select_for_update else ""
+    return "" if _is_sqlite() else clause
+
+
+@lru_cache(maxsize=1)
+def _is_sqlite() -> bool:
+    return connection.vendor == "sqlite"
 
 
 def insert_rows(

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from evalsite import sql
 from evalsite.raters import identity
-from evalsite.raters.models import Rater
 from evalsite.rating.assignment import shares
 from evalsite.studies.lifecycle.collecting import is_full
 from evalsite.studies.models import Participation, Study, pseudonym
 
 Stage = Participation.Stage
+
+_IN_BROWSER = "IN (SELECT rater_id FROM raters_device WHERE cookie_hash = %s)"
 
 
 @dataclass(frozen=True)
@@ -37,15 +39,18 @@ def returning(study: Study, visitor: Visitor) -> Participation | None:
     that they joined with, or by their browser. If the id is in use and they can't, this raises
     `identity.IdTakenError`.
     """
-    participation = study.participations.filter(rater__external_id=visitor.external_id).first()
+    participation = None
+    if visitor.proven or visitor.submission_id:
+        with_this_id = "IN (SELECT id FROM raters_rater WHERE external_id = %s)"
+        participation = _participation(study, with_this_id, visitor.external_id)
     same_submission = (
         participation
         and visitor.submission_id
         and participation.submission_id == visitor.submission_id
     )
     if not (visitor.proven or same_submission):
-        rater = identity.recognise(study.pool, visitor.external_id, visitor.browser)
-        participation = study.participations.filter(rater=rater).first() if rater else None
+        rater_id = identity.recognise(study.pool_id, visitor.external_id, visitor.browser)
+        participation = _participation(study, "= %s", rater_id) if rater_id else None
     if participation and visitor.submission_id and not same_submission:
         # Prolific has let the rater try again, under a new submission.
         changed = study.participations.filter(pk=participation.pk)
@@ -63,12 +68,13 @@ def check_welcome(study: Study, visitor: Visitor) -> int:
         raise RefusedError("already_joined")
     if is_full(study):
         raise RefusedError("full")
-    if study.max_raters:
-        if raters_with_codes(study).count() >= study.max_raters:
-            raise RefusedError("no_more_raters")
-        if raters_counted(study) >= study.max_raters:
-            raise RefusedError("places_taken")
     workload = shares.workload(study)
+    if study.max_raters:
+        with_codes = raters_with_codes(study).count()
+        if with_codes >= study.max_raters:
+            raise RefusedError("no_more_raters")
+        if with_codes + workload.without_code >= study.max_raters:
+            raise RefusedError("places_taken")
     share = shares.share_for_newcomer(study, workload.reserved)
     if not share:
         raise RefusedError("places_taken")
@@ -84,21 +90,28 @@ def admit(study: Study, visitor: Visitor) -> Participation:
     A visitor who has joined before gets the participation that they have. The study is locked, so
     two visitors can't get the same share or pseudonym, and nobody joins as it closes.
     """
-    rater = identity.enrol(study.pool, visitor.external_id, visitor.browser, visitor.proven)
-    if existing := study.participations.filter(rater=rater).first():
+    rater_id = identity.enrol(study.pool_id, visitor.external_id, visitor.browser, visitor.proven)
+    if existing := _participation(study, "= %s", rater_id):
         return existing
-    shares.lock_shares(study)
-    study.refresh_from_db(fields=["state"])
+    state = shares.lock_shares(study)
+    if state != Study.State.OPEN:
+        raise RefusedError(state or "unknown_link")
     share = check_welcome(study, visitor)
-    return study.participations.create(
-        rater=rater,
-        pseudonym=pseudonym(study.participations.count() + 1),
+    so_far = sql.one_value(
+        "SELECT count(*) FROM studies_participation WHERE study_id = %s", study.pk
+    )
+    newcomer = Participation(
+        study=study,
+        rater_id=rater_id,
+        pseudonym=pseudonym(so_far + 1),
         stage=Stage.SCREENING if study.screening else _after_screening(study),
         share=share if share < study.tasks_each else None,
         reserved_until_task=share,
         submission_id=visitor.submission_id,
         seen_at=timezone.now(),
     )
+    sql.insert(newcomer)
+    return newcomer
 
 
 def raters_with_codes(study: Study) -> QuerySet[Participation]:
@@ -108,7 +121,7 @@ def raters_with_codes(study: Study) -> QuerySet[Participation]:
 
 def raters_counted(study: Study) -> int:
     """Count the raters whom `max_raters` limits: those who have a code or are at work."""
-    return raters_with_codes(study).count() + shares.at_work(study).filter(code="").count()
+    return raters_with_codes(study).count() + shares.workload(study).without_code
 
 
 def record_screening(rater: Participation, answers: Sequence[str]) -> None:
@@ -121,6 +134,16 @@ def record_screening(rater: Participation, answers: Sequence[str]) -> None:
     rater.screening_answers = list(answers)
     rater.stage = _after_screening(rater.study) if fits else Stage.SCREENED_OUT
     rater.save(update_fields=["screening_answers", "stage"])
+
+
+def _participation(study: Study, condition: str, value: object) -> Participation | None:
+    """Return the study's participant whose `rater_id` meets an SQL condition, if there is one.
+
+    Nearly every visitor is new, and finding that out needs no ORM.
+    """
+    query = f"SELECT id FROM studies_participation WHERE study_id = %s AND rater_id {condition}"
+    found = sql.first_row(f"{query} ORDER BY id LIMIT 1", study.pk, value)
+    return study.participations.get(pk=found[0]) if found else None
 
 
 def _after_screening(study: Study) -> Stage:
@@ -138,15 +161,30 @@ def _wave_is_full(study: Study, at_work: int) -> bool:
 
 
 def _is_blocked(study: Study, visitor: Visitor) -> bool:
-    blocked = Rater.objects.filter(blocked=True, pool__project=study.project_id)
-    same_id = Q(external_id=visitor.external_id)
     if study.on_prolific:
         # A Prolific id means the same person everywhere, so a block in any of the project's
         # pools counts.
-        return blocked.filter(same_id).exists()
+        return bool(
+            sql.first_row(
+                """SELECT 1 FROM raters_rater WHERE external_id = %s AND blocked
+                AND (SELECT project_id FROM raters_pool WHERE id = pool_id) = %s""",
+                visitor.external_id,
+                study.project_id,
+            )
+        )
     # An id in an open link is easily changed, so a blocked rater's browser counts too.
-    same_browser = Q(devices__cookie_hash=visitor.browser)
-    return blocked.filter(pool=study.pool).filter(same_id | same_browser).exists()
+    return bool(
+        sql.first_row(
+            """SELECT 1 FROM raters_rater WHERE pool_id = %s AND external_id = %s AND blocked
+            UNION ALL
+            SELECT 1 FROM raters_device WHERE cookie_hash = %s
+            AND (SELECT blocked AND pool_id = %s FROM raters_rater WHERE id = rater_id)""",
+            study.pool_id,
+            visitor.external_id,
+            visitor.browser,
+            study.pool_id,
+        )
+    )
 
 
 def _browser_has_joined(study: Study, visitor: Visitor) -> bool:
@@ -156,7 +194,7 @@ def _browser_has_joined(study: Study, visitor: Visitor) -> bool:
     """
     if study.recruitment == Study.Recruitment.INVITATION:
         return False
-    return study.participations.filter(rater__devices__cookie_hash=visitor.browser).exists()
+    return _participation(study, _IN_BROWSER, visitor.browser) is not None
 
 
 def _took_part_before(study: Study, visitor: Visitor) -> bool:

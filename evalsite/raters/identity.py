@@ -13,11 +13,12 @@ import re
 from datetime import timedelta
 
 from django.conf import settings
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
 
+from evalsite import sql
 from evalsite.formats.csv_writing import could_run_as_formula
-from evalsite.raters.models import MAX_ID_LENGTH, Device, Pool, Rater
+from evalsite.raters.models import MAX_ID_LENGTH
 from evalsite.tokens import new_token
 
 COOKIE = "evalsite_browser"
@@ -68,39 +69,69 @@ def _hashed(cookie: str) -> str:
     return hashlib.sha256(cookie.encode()).hexdigest()
 
 
-def recognise(pool: Pool, external_id: str, browser: str) -> Rater | None:
-    """Return the rater who is coming back in this browser, or None for a newcomer.
+def recognise(pool_id: int, external_id: str, browser: str) -> int | None:
+    """Return the primary key of the rater who is back in this browser, or None for a newcomer.
 
     Without an id, that is whoever last started in this browser. Raises `IdTakenError` if the id
     belongs to a rater who was invited or has started elsewhere, and who hasn't used this browser.
     """
-    in_browser = pool.raters.filter(devices__cookie_hash=browser)
     if not external_id:
-        return in_browser.order_by("devices__pk").last()
-    rater = pool.raters.filter(external_id=external_id).first()
-    if rater and not in_browser.filter(pk=rater.pk).exists():
-        if rater.invitation or rater.devices.exists():
-            raise IdTakenError
-        return None  # staff named this id, and nobody has used it yet
-    return rater
+        latest = sql.first_row(
+            """SELECT rater_id FROM raters_device WHERE cookie_hash = %s
+            AND (SELECT pool_id FROM raters_rater WHERE id = rater_id) = %s
+            ORDER BY id DESC LIMIT 1""",
+            browser,
+            pool_id,
+        )
+        return latest[0] if latest else None
+    devices = "SELECT 1 FROM raters_device WHERE rater_id = rater.id"
+    found = sql.first_row(
+        f"""SELECT id, invitation, EXISTS ({devices}), EXISTS ({devices} AND cookie_hash = %s)
+        FROM raters_rater rater WHERE pool_id = %s AND external_id = %s""",
+        browser,
+        pool_id,
+        external_id,
+    )
+    if found is None:
+        return None
+    rater_id, invitation, has_started, is_in_this_browser = found
+    if is_in_this_browser:
+        return int(rater_id)
+    if invitation or has_started:
+        raise IdTakenError
+    return None  # staff named this id, and nobody has used it yet
 
 
-@transaction.atomic
-def enrol(pool: Pool, external_id: str, browser: str, proven: bool = False) -> Rater:
-    """Return the rater for an id and a browser, creating the rater if need be.
+def enrol(pool_id: int, external_id: str, browser: str, proven: bool = False) -> int:
+    """Return the primary key of the rater for an id and a browser, creating them if need be.
 
     The browser may act as that rater from then on. If the id is `proven`, any browser is accepted.
-    The pool stays locked until the transaction ends.
+    Call this in a transaction. The pool stays locked until that ends, so a double click waits.
     """
-    Pool.objects.select_for_update(no_key=True).get(pk=pool.pk)  # a double click waits here
-    rater = None if proven else recognise(pool, external_id, browser)
-    if rater is None:
-        name = external_id or f"anonymous-{new_token()[:12]}"
-        rater = pool.raters.get_or_create(external_id=name)[0]
-        trust_browser(rater, browser)
-    return rater
+    sql.execute(
+        f"SELECT 1 FROM raters_pool WHERE id = %s {sql.locking('FOR NO KEY UPDATE')}", pool_id
+    )
+    rater_id = None if proven else recognise(pool_id, external_id, browser)
+    if rater_id is None:
+        # The update changes nothing. It makes the statement give the id of a rater who exists.
+        rater_id = sql.one_value(
+            """INSERT INTO raters_rater (pool_id, external_id, blocked, created_at)
+            VALUES (%s, %s, %s, %s)
+            ON CONFLICT (pool_id, external_id) DO UPDATE SET blocked = raters_rater.blocked
+            RETURNING id""",
+            pool_id,
+            external_id or f"anonymous-{new_token()[:12]}",
+            False,
+            timezone.now(),
+        )
+        trust_browser(rater_id, browser)
+    return int(rater_id)
 
 
-def trust_browser(rater: Rater, browser: str) -> None:
+def trust_browser(rater_id: int, browser: str) -> None:
     """Let a browser act as the rater from now on."""
-    Device.objects.get_or_create(rater=rater, cookie_hash=browser)
+    sql.execute(
+        "INSERT INTO raters_device (rater_id, cookie_hash) VALUES (%s, %s) ON CONFLICT DO NOTHING",
+        rater_id,
+        browser,
+    )

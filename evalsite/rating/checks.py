@@ -3,16 +3,17 @@
 Call each function that takes a rater with that rater locked (see `assignment/locking.py`).
 """
 
-from collections import Counter
 from statistics import median
 
+from evalsite import sql
 from evalsite.raters.check_rules import Record
 from evalsite.raters.exclusion import exclude
+from evalsite.rating import shown_checks
 from evalsite.rating.assignment import slots
 from evalsite.rating.assignment.handing_out import count_time, may_work
-from evalsite.rating.assignment.holdings import judgments_of
 from evalsite.rating.assignment.shares import hold_share
-from evalsite.studies.models import Check, CheckAnswer, Participation
+from evalsite.rating.shown_checks import Candidate, ShownCheck
+from evalsite.studies.models import Check, Participation
 from evalsite.studies.spec.questions.question_set import Answers
 from generation.seeds import derive_seed
 
@@ -27,7 +28,7 @@ QUALIFICATION_TRIES = 2
 TASKS_BETWEEN_SPEED_CHECKS = 10
 
 
-def current_check(rater: Participation) -> CheckAnswer | None:
+def current_check(rater: Participation) -> ShownCheck | None:
     """Return the check that the rater is due, or None if an ordinary task comes next.
 
     A check comes only if there is a task to follow it.
@@ -36,7 +37,7 @@ def current_check(rater: Participation) -> CheckAnswer | None:
         return None
     if not may_work(rater) or not hold_share(rater):
         return None
-    if in_hand := _unanswered(rater):
+    if in_hand := shown_checks.unanswered_check(rater):
         return in_hand
     if not slots.any_left_for(rater, free_now=True):
         return None
@@ -57,30 +58,24 @@ def _is_planned_check_due(rater: Participation) -> bool:
     return rater.tasks_done >= max(1, number * stretch + _chance(rater, "place") % stretch)
 
 
-def _choose_check(rater: Participation) -> Check | None:
+def _choose_check(rater: Participation) -> Candidate | None:
     """Pick a check of the kind that is due, preferring one that the rater hasn't seen."""
-    checks = list(
-        rater.study.checks.exclude(kind=Kind.QUALIFICATION)
-        .exclude(kind=Kind.CONTROL, response_a="")  # emptied by an erasure
-        .order_by("pk")
-        .only("kind", "expected", "study")
-    )
+    checks = shown_checks.candidates_for(rater)
     if rater.doubt:
         instructs = rater.doubt == Doubt.INSTRUCTIONS
     else:
         instructs = _planned_checks_done(rater) % CHECKS_IN_A_CYCLE in INSTRUCTION_POSITIONS
     fitting = [check for check in checks if (check.kind == Kind.INSTRUCTION) == instructs]
-    times_seen = Counter(rater.check_answers.values_list("asked", flat=True))
     # Instruction checks take over when the others run out. Gold items come before control items.
-    unseen = [check for check in fitting if not times_seen[check.pk]]
+    unseen = [check for check in fitting if not check.times_seen]
     choices = unseen or [check for check in checks if check.kind == Kind.INSTRUCTION]
     # With one question, the same instructed answer twice would let a fixed answer pass twice.
-    answers_seen = [check.expected for check in checks if times_seen[check.pk]]
+    answers_seen = [check.expected for check in checks if check.times_seen]
 
-    def staleness(check: Check) -> tuple[int, bool, bool, int]:
+    def staleness(check: Candidate) -> tuple[int, bool, bool, int]:
         repeats = check.kind == Kind.INSTRUCTION and check.expected in answers_seen
         return (
-            times_seen[check.pk],
+            check.times_seen,
             repeats,
             check.kind != Kind.GOLD,
             _chance(rater, checks.index(check)),
@@ -89,7 +84,7 @@ def _choose_check(rater: Participation) -> Check | None:
     return min(choices, key=staleness, default=None)
 
 
-def current_qualification(rater: Participation) -> CheckAnswer | None:
+def current_qualification(rater: Participation) -> ShownCheck | None:
     """Return the first task of the qualification test that the rater hasn't yet got right.
 
     Once there is none, the rater moves on to the real tasks and the result is None.
@@ -97,23 +92,21 @@ def current_qualification(rater: Participation) -> CheckAnswer | None:
     passed = rater.check_answers.filter(passed=True).values("asked")
     left = rater.study.checks.filter(kind=Kind.QUALIFICATION).exclude(pk__in=passed)
     if check := left.order_by("pk").first():
-        return _unanswered(rater) or _ask(rater, check)
+        return shown_checks.unanswered_check(rater) or _ask(rater, check)
     rater.stage = Stage.RATING
     rater.save(update_fields=["stage"])
     return None
 
 
-def record_check(rater: Participation, shown: CheckAnswer, as_shown: Answers) -> bool:
+def record_check(rater: Participation, shown: ShownCheck, as_shown: Answers) -> bool:
     """Store and mark a rater's first answer to a check. Return False if they gave one before."""
     if shown.seconds is not None:
         return False
     shown.seconds = count_time(rater, shown.shown_at)
     if shown.asked.kind == Kind.QUALIFICATION:
         _mark(rater, shown, as_shown)
-        if (
-            rater.check_answers.filter(asked=shown.asked, passed=False).count()
-            >= QUALIFICATION_TRIES
-        ):
+        failures = rater.check_answers.filter(asked=shown.asked.pk, passed=False)
+        if failures.count() >= QUALIFICATION_TRIES:
             rater.stage = Stage.UNQUALIFIED
             rater.save(update_fields=["stage"])
     else:
@@ -125,11 +118,10 @@ def record_check(rater: Participation, shown: CheckAnswer, as_shown: Answers) ->
     return True
 
 
-def mark_check(rater: Participation, shown: CheckAnswer, as_shown: Answers) -> None:
+def mark_check(rater: Participation, shown: ShownCheck, as_shown: Answers) -> None:
     """Mark an answer or its correction, and decide whether to exclude the rater or check again."""
     _mark(rater, shown, as_shown)
-    marked = rater.check_answers.exclude(asked__kind=Kind.QUALIFICATION).exclude(passed=None)
-    record = Record.of(marked.values_list("asked__kind", "passed"))
+    record = Record.of(shown_checks.marks_of(rater))
     rater.checks_failed = record.all_checks.failed
     rater.doubt = ""
     if rater.pardoned:
@@ -140,7 +132,7 @@ def mark_check(rater: Participation, shown: CheckAnswer, as_shown: Answers) -> N
         rater.doubt = record.doubt()
 
 
-def skip_check(rater: Participation, shown: CheckAnswer) -> bool:
+def skip_check(rater: Participation, shown: ShownCheck) -> bool:
     """Let the rater pass over a check. Return False if it is settled or can't be skipped.
 
     A skipped check is neither passed nor failed, and another takes its place.
@@ -148,7 +140,7 @@ def skip_check(rater: Participation, shown: CheckAnswer) -> bool:
     if shown.seconds is not None or shown.asked.kind == Kind.QUALIFICATION:
         return False
     shown.seconds = count_time(rater, shown.shown_at)
-    shown.save(update_fields=["seconds"])
+    shown_checks.save_answer(shown)
     rater.skips += 1
     return True
 
@@ -158,8 +150,13 @@ def check_speed(rater: Participation) -> None:
     study = rater.study
     due = rater.tasks_done % TASKS_BETWEEN_SPEED_CHECKS == 0
     if due and study.min_seconds and study.quality_checks and not rater.pardoned:
-        seconds = judgments_of(rater).values_list("seconds", flat=True)
-        if median(each or 0 for each in seconds) < study.min_seconds:
+        times = sql.all_rows(
+            """SELECT seconds FROM studies_judgment
+            JOIN studies_assignment shown ON shown.id = assignment_id
+            WHERE participation_id = %s""",
+            rater.pk,
+        )
+        if median(seconds or 0 for (seconds,) in times) < study.min_seconds:
             exclude(rater, Reason.SPEED)
 
 
@@ -174,19 +171,15 @@ def _chance(rater: Participation, purpose: object) -> int:
     )
 
 
-def _unanswered(rater: Participation) -> CheckAnswer | None:
-    return rater.check_answers.filter(seconds=None).select_related("asked").first()
-
-
-def _ask(rater: Participation, check: Check) -> CheckAnswer:
+def _ask(rater: Participation, check: Check | Candidate) -> ShownCheck:
     # Instructions and feedback name answers and sides, so those checks are never swapped.
     may_swap = rater.study.is_pairwise and check.kind in (Kind.CONTROL, Kind.GOLD)
     a_first = not may_swap or _chance(rater, "side") % 2 == 0
-    return rater.check_answers.create(asked=Check.objects.get(pk=check.pk), a_first=a_first)
+    return shown_checks.show_check(rater, check.pk, a_first)
 
 
-def _mark(rater: Participation, shown: CheckAnswer, as_shown: Answers) -> None:
+def _mark(rater: Participation, shown: ShownCheck, as_shown: Answers) -> None:
     questions = rater.study.questions
     shown.ratings = questions.reorient(as_shown, shown.a_first)
     shown.passed = questions.are_right(shown.ratings, shown.asked.expected)
-    shown.save(update_fields=["ratings", "seconds", "passed"])
+    shown_checks.save_answer(shown)

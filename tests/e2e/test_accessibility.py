@@ -3,6 +3,7 @@
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from evalsite.rating.pages import templates
 from tests.support.browsing import LAPTOP, new_page
 from tests.support.site import ROOT
 
@@ -118,14 +119,12 @@ def test_whole_conversations_have_no_violations(shared_site, browser, design):
 
 
 def test_no_notice_has_a_violation(shared_site, browser):
-    from django.template.loader import render_to_string
-
     page = new_page(browser)
     page.goto(f"{shared_site.url}/join/unknown/")
     context = {"code": "C123", "return_url": "/", "prolific": True, "done": 3, "title": "Study"}
-    names = [f"notices/{file.name}" for file in (ROOT / "templates/rater/notices").iterdir()]
-    for name in (*names, "paused.html", "wait.html", "stopped.html"):
-        page.set_content(render_to_string(f"rater/{name}", context))
+    names = [f"notices/{file.stem}" for file in (ROOT / "templates/rater/notices").iterdir()]
+    for name in (*names, "paused", "wait", "stopped"):
+        page.set_content(templates.render(name, context))
         assert not Axe().run(page, options=WCAG).response["violations"], name
 
 

@@ -108,6 +108,13 @@ def record_judgment(rater: Participation, assignment: AssignmentRow, as_shown: A
     return True
 
 
+def judgment_of(assignment: AssignmentRow) -> tuple[Answers, datetime]:
+    """Return the stored answers to an assignment that has been answered, and when they came."""
+    query = "SELECT ratings, created_at FROM studies_judgment WHERE assignment_id = %s"
+    ((ratings, given_at),) = sql.all_rows(query, assignment.pk)
+    return json.loads(ratings), sql.aware(given_at)
+
+
 def correct_judgment(rater: Participation, assignment: AssignmentRow, as_shown: Answers) -> None:
     """Replace the answers of a judgment that the rater has already given."""
     ratings = rater.study.questions.reorient(as_shown, assignment.a_first)

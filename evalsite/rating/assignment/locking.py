@@ -6,30 +6,20 @@ it changes the rater's counters in memory, and they are saved when it ends.
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
 
 from django.db import models, transaction
 from django.utils import timezone
 
 from evalsite import sql
+from evalsite.rating.assignment.kept_studies import kept_study
 from evalsite.studies.models import Participation, Study
 
-_FOR_THE_LAST_PAGE = (
-    "own_code",
-    "review",
-    "left_midway",
-    "overruled",
-    "payment",
-    "submission_id",
-    "panel_study_id",
-    "submission_status",
-)
 # The fields that are read with the lock, in the model's order. Any other is read when it is used.
 _READ = [
     field.attname
     for field in Participation._meta.concrete_fields
     if not isinstance(field, models.DateTimeField | models.JSONField)
-    and field.attname not in _FOR_THE_LAST_PAGE
+    or field.attname == "finished_at"
 ]
 # The fields that are saved when the lock is released.
 _COUNTED = (
@@ -43,13 +33,6 @@ _COUNTED = (
     "doubt",
 )
 _SELECTED = ", ".join(f"own.{name}" for name in _READ)
-_ASSIGNED = ", ".join(f"{name} = %s" for name in _COUNTED)
-
-
-@lru_cache(maxsize=32)
-def _study(pk: int, revision: str) -> Study:
-    """Keep a study in memory until its revision changes. Threads share it, so never edit it."""
-    return Study.objects.get(pk=pk)
 
 
 @contextmanager
@@ -79,10 +62,12 @@ def locked_for_browser(key: str, browser: str) -> Iterator[Participation | None]
             # The code may be from a closing that this request has waited for. PostgreSQL then gives
             # the rater's row as it is now, but the study's revision as it was before the wait.
             revision = Study.objects.values_list("revision", flat=True).get(pk=rater.study_id)
-        rater.study = _study(rater.study_id, revision)
+        rater.study = kept_study(rater.study_id, revision)
+        rater.finished_at = rater.finished_at and sql.aware(rater.finished_at)
         rater.blocked, rater.next_look_slot = bool(blocked), next_look_slot
         yield rater
-        _save_counts(rater)
+        rater.seen_at = timezone.now()
+        sql.update(rater, *_COUNTED, "seen_at")
 
 
 @contextmanager
@@ -93,14 +78,3 @@ def locked(rater: Participation) -> Iterator[None]:
         rater.refresh_from_db(from_queryset=locked.select_related("study"))
         yield
         rater.save(update_fields=_COUNTED)
-
-
-def _save_counts(rater: Participation) -> None:
-    """Save the counters, and note that the rater was seen now."""
-    sql.execute(
-        f"""UPDATE studies_participation
-        SET {_ASSIGNED}, seen_at = %s WHERE id = %s""",
-        *(getattr(rater, name) for name in _COUNTED),
-        timezone.now(),
-        rater.pk,
-    )

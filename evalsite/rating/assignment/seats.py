@@ -7,7 +7,9 @@ are kept as surplus, and count again if they come back to a free seat.
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from evalsite import sql
 from evalsite.rating.assignment.holdings import find_slots, give_up_slots, judgments_of
+from evalsite.rating.assignment.shares import lock_study, unfinished_seats
 from evalsite.studies.lifecycle.presence import idle_since
 from evalsite.studies.models import Participation, Study
 
@@ -20,8 +22,8 @@ def take_seat_back(rater: Participation) -> None:
     study = rater.study
     if rater.seat is not None or not judgments_of(rater).filter(surplus=False).exists():
         return
-    seated, empty = _lock_seats(study)
-    later = seated.filter(pk__gt=rater.pk).select_for_update(skip_locked=True)
+    empty = _lock_seats(study)
+    later = _seated(study).filter(pk__gt=rater.pk).select_for_update(skip_locked=True)
     if empty:
         _sit(rater, min(empty))
     elif newcomer := later.order_by("pk").last():
@@ -33,12 +35,12 @@ def take_seat(rater: Participation) -> None:
     study = rater.study
     if not study.questionnaire or rater.seat is not None or study.state == Study.State.CLOSED:
         return
-    seated, empty = _lock_seats(study)
+    empty = _lock_seats(study)
     if not empty and study.state == Study.State.PAUSED:  # during a pause, everyone looks idle
         return
     if not empty:
         gone = Q(seen_at__lte=idle_since(study)) | Q(rater__blocked=True)
-        idle = seated.filter(gone, seat__in=study.slots.filter(filled=False).values("lap"))
+        idle = _seated(study).filter(gone, seat__in=unfinished_seats(study))
         leaver = (
             idle.select_for_update(skip_locked=True, of=["self"]).order_by("tasks_done").first()
         )
@@ -48,12 +50,16 @@ def take_seat(rater: Participation) -> None:
     _sit(rater, min(empty))
 
 
-def _lock_seats(study: Study) -> tuple[QuerySet[Participation], set[int]]:
-    """Keep others from taking a seat, and return those who are seated and the empty seats."""
-    Study.objects.select_for_update(no_key=True).only("pk").get(pk=study.pk)
-    seated = study.participations.exclude(seat=None)
-    empty = set(range(study.judgments_per_task)) - set(seated.values_list("seat", flat=True))
-    return seated, empty
+def _seated(study: Study) -> QuerySet[Participation]:
+    return study.participations.exclude(seat=None)
+
+
+def _lock_seats(study: Study) -> set[int]:
+    """Keep others from taking a seat, and return the empty seats."""
+    lock_study(study)
+    query = "SELECT seat FROM studies_participation WHERE study_id = %s AND seat IS NOT NULL"
+    taken = {seat for (seat,) in sql.all_rows(query, study.pk)}
+    return set(range(study.judgments_per_task)) - taken
 
 
 def _unseat(rater: Participation) -> int:
@@ -67,5 +73,8 @@ def _unseat(rater: Participation) -> int:
 
 def _sit(rater: Participation, seat: int) -> None:
     rater.seat, rater.seen_at = seat, timezone.now()
-    rater.save(update_fields=["seat", "seen_at"])
-    find_slots(rater, judgments_of(rater))
+    sql.update(rater, "seat", "seen_at")
+    if sql.first_row(
+        "SELECT 1 FROM studies_assignment WHERE participation_id = %s LIMIT 1", rater.pk
+    ):
+        find_slots(rater, judgments_of(rater))

@@ -9,42 +9,61 @@ In a questionnaire a share is a seat, which `seats.py` hands out.
 
 from typing import NamedTuple
 
-from django.db.models import Count, F, Q, QuerySet, Sum
-from django.db.models.functions import Least
+from django.db.models import Q, QuerySet
 
+from evalsite import sql
 from evalsite.studies.lifecycle.presence import free_idle_shares, idle_since
 from evalsite.studies.models import Participation, Study
 
 TURNED_AWAY = Q(stage__in=(Participation.Stage.SCREENED_OUT, Participation.Stage.UNQUALIFIED))
 
+_UNFILLED = "FROM studies_slot WHERE study_id = %s AND NOT filled"
+# The first condition follows from the second. It lets an index pass over those who have finished.
+_HOLDS_A_SHARE = "reserved_until_task > 0 AND tasks_done < reserved_until_task"
+
 
 class Workload(NamedTuple):
     raters: int  # how many are at work
+    without_code: int  # how many of those have no completion code yet
     reserved: int  # the tasks that they still have to do
 
 
+def _at_work(study: Study) -> tuple[str, list[object]]:
+    """Return the SQL that selects the raters who have been seen lately and have tasks to do."""
+    has_tasks = f"{_HOLDS_A_SHARE} AND tasks_done < {study.tasks_each:d}"
+    selection = f"""FROM studies_participation own
+        WHERE study_id = %s AND {"finished_at IS NULL" if study.questionnaire else has_tasks}
+        AND seen_at > %s AND NOT excluded AND stage NOT IN ('screened_out', 'unqualified')
+        AND NOT (SELECT blocked FROM raters_rater WHERE id = own.rater_id)"""
+    return selection, [study.pk, idle_since(study)]
+
+
 def at_work(study: Study) -> QuerySet[Participation]:
-    """Select the raters who have been seen lately, and who still have tasks to do."""
-    present = study.participations.filter(
-        seen_at__gt=idle_since(study), excluded=False, rater__blocked=False
-    ).exclude(TURNED_AWAY)
-    if study.questionnaire:
-        return present.filter(finished_at=None)
-    return present.filter(tasks_done__lt=Least("reserved_until_task", study.tasks_each))
+    selection, values = _at_work(study)
+    ids = [pk for (pk,) in sql.all_rows(f"SELECT id {selection}", *values)]
+    return study.participations.filter(pk__in=ids)
 
 
 def workload(study: Study) -> Workload:
-    still_to_do = Least("reserved_until_task", study.tasks_each) - F("tasks_done")
-    totals = at_work(study).aggregate(raters=Count("pk"), reserved=Sum(still_to_do, default=0))
-    return Workload(**totals)
+    selection, values = _at_work(study)
+    totals = sql.first_row(
+        f"""SELECT count(*), count(*) FILTER (WHERE code = ''), coalesce(sum(
+            CASE WHEN reserved_until_task < %s THEN reserved_until_task ELSE %s END - tasks_done
+        ), 0) {selection}""",
+        study.tasks_each,
+        study.tasks_each,
+        *values,
+    )
+    assert totals
+    return Workload(*totals)
 
 
 def spare_judgments(study: Study, reserved: int, enough: int) -> int:
     """Count the wanted judgments that are set aside for nobody, but stop counting at `enough`."""
     if study.questionnaire:
         return min(_spare_seats(study) * study.task_count, enough)
-    unfilled = study.slots.filter(filled=False)[: reserved + enough].count()
-    return max(unfilled - reserved, 0)
+    query = f"SELECT count(*) FROM (SELECT 1 {_UNFILLED} LIMIT %s) slots"
+    return max(int(sql.one_value(query, study.pk, reserved + enough)) - reserved, 0)
 
 
 def share_for_newcomer(study: Study, reserved: int) -> int:
@@ -53,14 +72,28 @@ def share_for_newcomer(study: Study, reserved: int) -> int:
     if study.questionnaire:
         return spare
     # Nobody judges a task twice, so several slots of one task are work for several raters.
-    enough_slots = study.slots.filter(filled=False)[: spare * study.most_judgments_per_task]
-    return min(spare, len(set(enough_slots.values_list("task", flat=True))))
+    query = f"SELECT count(DISTINCT task_id) FROM (SELECT task_id {_UNFILLED} LIMIT %s) slots"
+    return min(spare, int(sql.one_value(query, study.pk, spare * study.most_judgments_per_task)))
 
 
-def lock_shares(study: Study) -> None:
-    """Let nobody else be given a share until the transaction ends, and free idle raters' shares."""
-    Study.objects.select_for_update(no_key=True).only("pk").get(pk=study.pk)
-    free_idle_shares(study)
+def lock_study(study: Study) -> str | None:
+    """Lock a study until the transaction ends. Return its present state, or None if it is gone."""
+    query = f"SELECT state FROM studies_study WHERE id = %s {sql.locking('FOR NO KEY UPDATE')}"
+    found = sql.first_row(query, study.pk)
+    return found[0] if found else None
+
+
+def lock_shares(study: Study) -> str | None:
+    """Let nobody else be given a share until the transaction ends, and free idle raters' shares.
+
+    The result is that of `lock_study`.
+    """
+    state = lock_study(study)
+    anyone_idle = f"""SELECT 1 FROM studies_participation
+        WHERE study_id = %s AND {_HOLDS_A_SHARE} AND seen_at <= %s LIMIT 1"""
+    if sql.first_row(anyone_idle, study.pk, idle_since(study)):
+        free_idle_shares(study)
+    return state
 
 
 def hold_share(rater: Participation) -> bool:
@@ -88,11 +121,30 @@ def give_up_share(rater: Participation) -> None:
 def _reserve(rater: Participation, until_task: int) -> None:
     if rater.reserved_until_task != until_task:
         rater.reserved_until_task = until_task
-        rater.save(update_fields=["reserved_until_task"])
+        sql.update(rater, "reserved_until_task")
 
 
 def _spare_seats(study: Study) -> int:
     """Count the seats that are neither complete nor needed by a rater who is at work."""
-    unfinished = set(study.slots.filter(filled=False).values_list("lap", flat=True).distinct())
-    waiting_or_working = at_work(study).filter(Q(seat=None) | Q(seat__in=unfinished))
-    return max(len(unfinished) - waiting_or_working.count(), 0)
+    selection, values = _at_work(study)
+    unfinished = unfinished_seats(study)
+    seats_at_work = [seat for (seat,) in sql.all_rows(f"SELECT seat {selection}", *values)]
+    waiting_or_working = sum(seat is None or seat in unfinished for seat in seats_at_work)
+    return max(len(unfinished) - waiting_or_working, 0)
+
+
+def unfinished_seats(study: Study) -> set[int]:
+    """Return the seats of a questionnaire that have an unfilled slot.
+
+    The query steps from each such seat to the next, so it reads one slot of each and not them all.
+    """
+    found = sql.all_rows(
+        f"""WITH RECURSIVE seats (seat) AS (
+            SELECT min(lap) {_UNFILLED}
+            UNION ALL
+            SELECT (SELECT min(lap) {_UNFILLED} AND lap > seat) FROM seats WHERE seat IS NOT NULL
+        ) SELECT seat FROM seats WHERE seat IS NOT NULL""",
+        study.pk,
+        study.pk,
+    )
+    return {seat for (seat,) in found}

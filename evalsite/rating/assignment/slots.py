@@ -5,7 +5,7 @@ transaction writes at a time. On PostgreSQL several do, and each passes over the
 has locked.
 """
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from django.utils import timezone
@@ -40,21 +40,36 @@ def lease_new(rater: Participation) -> Lease | None:
     If they have seen every such item, take the first whose task they haven't seen. The order of the
     slots was fixed at launch, in `studies/tasks/order_and_sides.py`.
     """
+    lease = _lease_first(rater, _NEW_ITEM) if _has_unseen_item(rater) else None
+    return lease or _lease_first(rater, _NEW_TASK)
+
+
+def _has_unseen_item(rater: Participation) -> bool:
+    """Tell whether the study has an item that is new to the rater, without reading any slot.
+
+    A study of many pairs has few items and many slots, all of which would be searched in vain.
+    """
+    unseen = _UNSEEN.format("item_id = item.id")
+    query = f"SELECT 1 FROM studies_studyitem item WHERE study_id = %s AND {unseen} LIMIT 1"
+    return bool(sql.first_row(query, rater.study_id, rater.pk))
+
+
+def _lease_first(rater: Participation, unseen: str) -> Lease | None:
     free, bound = _free(rater)
-    for unseen in (_NEW_ITEM, _NEW_TASK):
-        found = sql.first_row(
-            f"""SELECT id, task_id, {_ITEM}, a_first FROM studies_slot slot
+    found = sql.first_row(
+        f"""UPDATE studies_slot SET holder_id = %s, leased_until = %s WHERE id = (
+            SELECT id FROM studies_slot slot
             WHERE study_id = %s AND NOT filled AND {free} AND {unseen}
-            ORDER BY position LIMIT 1 {sql.locking(STEP_OVER_LOCKED)}""",
-            rater.study_id,
-            bound,
-            rater.pk,
-        )
-        if found:
-            slot_id, task_id, item_id, a_first = found
-            _take(slot_id, rater, fill=False)
-            return Lease(task_id, item_id, bool(a_first))
-    return None
+            ORDER BY position LIMIT 1 {sql.locking(STEP_OVER_LOCKED)}
+        ) RETURNING task_id, (SELECT item_id FROM studies_task task WHERE task.id = task_id),
+            a_first""",
+        rater.pk,
+        _end_of_lease(rater),
+        rater.study_id,
+        bound,
+        rater.pk,
+    )
+    return Lease(found[0], found[1], bool(found[2])) if found else None
 
 
 def hold(rater: Participation, task_id: int, a_first: bool, fill: bool) -> int | None:
@@ -66,7 +81,7 @@ def hold(rater: Participation, task_id: int, a_first: bool, fill: bool) -> int |
     own = sql.first_row(
         """UPDATE studies_slot SET leased_until = %s, filled = %s
         WHERE task_id = %s AND holder_id = %s AND NOT filled RETURNING id""",
-        timezone.now() + timedelta(minutes=rater.study.lease_minutes),
+        _end_of_lease(rater),
         fill,
         task_id,
         rater.pk,
@@ -123,7 +138,11 @@ def _take(slot_id: int, rater: Participation, fill: bool) -> None:
     sql.execute(
         "UPDATE studies_slot SET holder_id = %s, leased_until = %s, filled = %s WHERE id = %s",
         rater.pk,
-        timezone.now() + timedelta(minutes=rater.study.lease_minutes),
+        _end_of_lease(rater),
         fill,
         slot_id,
     )
+
+
+def _end_of_lease(rater: Participation) -> datetime:
+    return timezone.now() + timedelta(minutes=rater.study.lease_minutes)

@@ -13,15 +13,16 @@ from evalsite.formats.files import storable
 from evalsite.rating import checks
 from evalsite.rating.assignment import handing_out
 from evalsite.rating.assignment.handing_out import AssignmentRow
+from evalsite.rating.shown_checks import ShownCheck, find_check
 from evalsite.rating.stopping import look_after_change
-from evalsite.studies.models import CheckAnswer, Judgment, Participation, Remark, Study
+from evalsite.studies.models import Participation, Remark, Study
 from evalsite.studies.spec.questions.question_set import Answers
 
 MAX_REMARK_LENGTH = 2000
 # A rater may skip this many tasks or this share of them, whichever is more.
 FEWEST_SKIPS, SHARE_SKIPPED = 3, 0.2
 
-Shown = AssignmentRow | CheckAnswer  # a task or a check, which a rater can't tell apart
+Shown = AssignmentRow | ShownCheck  # a task or a check, which a rater can't tell apart
 
 
 def find_shown(rater: Participation, token: str) -> Shown | None:
@@ -29,14 +30,12 @@ def find_shown(rater: Participation, token: str) -> Shown | None:
     if not token.isalnum():
         return None
 
-    return (
-        handing_out.find_assignment(rater, token) or rater.check_answers.filter(token=token).first()
-    )
+    return handing_out.find_assignment(rater, token) or find_check(rater, token)
 
 
 def is_settled(shown: Shown) -> bool:
     """Tell whether a task or check is over, so that it takes no first answer any more."""
-    if isinstance(shown, CheckAnswer):
+    if isinstance(shown, ShownCheck):
         return shown.seconds is not None
     return shown.state not in ("open", "lapsed")
 
@@ -49,7 +48,7 @@ def correct(rater: Participation, shown: Shown, ratings: Answers) -> bool:
     """Replace the rater's last answers. Return False if it is too late, or these weren't last."""
     if last_answer(rater) is None or shown.token != rater.last_token:
         return False
-    if isinstance(shown, CheckAnswer):
+    if isinstance(shown, ShownCheck):
         checks.mark_check(rater, shown, ratings)
     else:
         look_after_change(rater.study)
@@ -59,7 +58,7 @@ def correct(rater: Participation, shown: Shown, ratings: Answers) -> bool:
 
 def answer(rater: Participation, shown: Shown, ratings: Answers, form: QueryDict) -> None:
     """Store the answers to a task or check. If they come twice, the first stand."""
-    if isinstance(shown, CheckAnswer):
+    if isinstance(shown, ShownCheck):
         if checks.record_check(rater, shown, ratings):
             _store_remark(rater, shown, form)
     elif handing_out.record_judgment(rater, shown, ratings):
@@ -70,7 +69,7 @@ def answer(rater: Participation, shown: Shown, ratings: Answers, form: QueryDict
 def skip(rater: Participation, shown: Shown, form: QueryDict) -> None:
     if not may_skip(rater):
         return
-    if isinstance(shown, CheckAnswer):
+    if isinstance(shown, ShownCheck):
         skipped = checks.skip_check(rater, shown)
     else:
         skipped = handing_out.skip(rater, shown)
@@ -87,12 +86,10 @@ def last_answer(rater: Participation) -> tuple[Shown, Answers] | None:
     if rater.excluded or study.state == Study.State.CLOSED:
         return None
     shown = find_shown(rater, rater.last_token)
-    if isinstance(shown, CheckAnswer):
+    if isinstance(shown, ShownCheck):
         ratings, given_at = shown.ratings, shown.shown_at + timedelta(seconds=shown.seconds or 0)
     elif shown:
-        ratings, given_at = Judgment.objects.values_list("ratings", "created_at").get(
-            assignment=shown.pk
-        )
+        ratings, given_at = handing_out.judgment_of(shown)
     if not shown or timezone.now() - given_at > timedelta(minutes=study.lease_minutes):
         return None
     return shown, study.questions.reorient(ratings or {}, shown.a_first)

@@ -9,6 +9,7 @@ from django.utils.html import format_html, format_html_join
 
 from evalsite import sql
 from evalsite.formats.documents import every_line
+from evalsite.rating.shown_checks import Asked
 from evalsite.studies.models import Check, Study, StudyDocument
 from evalsite.studies.tasks.context import is_plain
 from evalsite.studies.tasks.showing.display import Display, Message
@@ -36,14 +37,24 @@ class Round(NamedTuple):
 
 def task_content(study: Study, task_id: int, a_first: bool) -> dict[str, Any]:
     """Load a task's texts, and return what the template needs in order to show them."""
+    source = """studies_task shown JOIN studies_studyitem item ON item.id = shown.item_id
+        LEFT JOIN studies_studydocument document ON document.id = item.document_id"""
+    return _loaded_content(study, source, task_id, a_first)
+
+
+def check_content(study: Study, check: Check | Asked, a_first: bool) -> dict[str, Any]:
+    source = """studies_check shown
+        LEFT JOIN studies_studydocument document ON document.id = shown.document_id"""
+    return _loaded_content(study, source, check.pk, a_first)
+
+
+def _loaded_content(study: Study, source: str, pk: int, a_first: bool) -> dict[str, Any]:
     row = sql.first_row(
         f"""SELECT response_a, response_b, document_id, substr(document.text, 1, %s),
             {", ".join(_SCENE)}
-        FROM studies_task task JOIN studies_studyitem item ON item.id = task.item_id
-        LEFT JOIN studies_studydocument document ON document.id = item.document_id
-        WHERE task.id = %s""",
+        FROM {source} WHERE shown.id = %s""",
         LONGEST_FOLDED_DOCUMENT + 1,
-        task_id,
+        pk,
     )
     assert row
     response_a, response_b, document_id, document, *rest = row
@@ -51,12 +62,6 @@ def task_content(study: Study, task_id: int, a_first: bool) -> dict[str, Any]:
     scene |= {"turns": json.loads(scene["turns"]), "earlier": json.loads(scene["earlier"])}
     scene |= _document_content(document_id, document or "")
     return _content(study, scene, (response_a, response_b), a_first)
-
-
-def check_content(study: Study, check: Check, a_first: bool) -> dict[str, Any]:
-    scene = {name: getattr(check, name) for name in _SCENE}
-    scene |= _document_content(check.document_id, check.document.text if check.document else "")
-    return _content(study, scene, (check.response_a, check.response_b), a_first)
 
 
 def whole_document(study: Study, document_id: int) -> dict[str, Any]:

@@ -4,8 +4,6 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_safe
 
 from evalsite.accounts import throttling
@@ -14,7 +12,8 @@ from evalsite.raters.admission import RefusedError, Visitor
 from evalsite.raters.pay.reward_and_cost import minutes_for
 from evalsite.raters.prolific import confirming
 from evalsite.raters.prolific.entry import verify_entry
-from evalsite.rating.pages.parts import Page, notice, public_url, study_context, way_back
+from evalsite.rating.assignment.kept_studies import study_to_join
+from evalsite.rating.pages.parts import Page, notice, public_url, redirect, study_context, way_back
 from evalsite.studies.models import Participation, Study
 
 # Prolific's signature lapses in minutes, which may be before the rater has read the consent form.
@@ -37,10 +36,9 @@ def cookies_needed(request: HttpRequest, reason: str = "") -> HttpResponse:
     return notice("cookies_needed", 403).render(request)
 
 
-@never_cache
 @require_http_methods(["GET", "HEAD", "POST"])
 def join(request: HttpRequest, token: str) -> HttpResponse:
-    study = Study.objects.select_related("pool").filter(join_token=token).first()
+    study = study_to_join(token)
     if study is None:
         return notice("unknown_link", 404).render(request)
     try:
@@ -83,9 +81,8 @@ def _welcome(request: HttpRequest, study: Study, visitor: Visitor) -> HttpRespon
     """Send a returning rater to their own page. Ask a new one for consent, and admit them."""
     if own := admission.returning(study, visitor):
         return _to_own_page(request, own)
-    share = admission.check_welcome(study, visitor)
     if request.method != "POST":
-        response = consent_page(study, share).render(request)
+        response = consent_page(study, admission.check_welcome(study, visitor)).render(request)
         identity.remember_browser(request, response)
         return response
     if "decline" in request.POST:
@@ -95,6 +92,8 @@ def _welcome(request: HttpRequest, study: Study, visitor: Visitor) -> HttpRespon
         return cookies_needed(request)
     if not throttling.may_join(request, study.pk):
         raise RefusedError("too_many")
+    if confirming.can_confirm(study):
+        admission.check_welcome(study, visitor)  # so that Prolific isn't asked in vain
     # Prolific is asked first, since `admit` holds locks that every other newcomer waits for.
     submission = confirming.confirm_visitor(study, visitor, _first_id(request, prolific.STUDY))
     rater = admission.admit(study, visitor)
@@ -179,7 +178,6 @@ def _is_signed(request: HttpRequest, study: Study, participant: str, submission:
     return claimed == tuple(map(ids.get, (prolific.ID, prolific.STUDY, prolific.SUBMISSION)))
 
 
-@never_cache
 @require_safe
 def resume(request: HttpRequest, secret: str) -> HttpResponse:
     """Open a rater's personal link, which lets them carry on in another browser."""
@@ -189,5 +187,5 @@ def resume(request: HttpRequest, secret: str) -> HttpResponse:
 
 def _to_own_page(request: HttpRequest, own: Participation) -> HttpResponse:
     response = redirect(own.rating_path)
-    identity.trust_browser(own.rater, identity.remember_browser(request, response))
+    identity.trust_browser(own.rater_id, identity.remember_browser(request, response))
     return response

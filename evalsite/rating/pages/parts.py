@@ -5,20 +5,17 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
-from django.http import HttpRequest, HttpResponse
-from django.template.context_processors import csrf
-from django.template.loader import render_to_string
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
+from django.middleware.csrf import get_token
 
 from evalsite.accounts.sharing import raters_address
 from evalsite.corpora.models import Unit
 from evalsite.raters import prolific
 from evalsite.rating.live.third_parties import sends_messages_away
+from evalsite.rating.pages import templates
 from evalsite.studies.models import Study
 
-# A template takes several times as long to find that a name is missing as to find its value.
-_USUALLY_ABSENT = dict.fromkeys(
-    ("preview", "correcting", "talk", "incomplete", "comment", "news"), ""
-)
+_NEVER_CACHED = {"Cache-Control": "max-age=0, no-cache, no-store, must-revalidate, private"}
 
 
 @dataclass
@@ -38,12 +35,16 @@ class Page:
         return replace(self, context=self.context | {"news": news})
 
     def render(self, request: HttpRequest) -> HttpResponse:
-        # Of what Django can add to a context, these pages need only the CSRF token.
-        html = render_to_string(f"rater/{self.template}.html", self.context | csrf(request))
-        response = HttpResponse(html, status=self.status)
+        token = self.context.get("csrf_token") or get_token(request)
+        html = templates.render(self.template, self.context | {"csrf_token": token})
+        response = HttpResponse(html, status=self.status, headers=_NEVER_CACHED)
         if self.reload_after:
             response.headers["Refresh"] = f"{self.reload_after}; url={request.path}"
         return response
+
+
+def redirect(path: str) -> HttpResponse:
+    return HttpResponseRedirect(path, headers=_NEVER_CACHED)
 
 
 def notice(name: str, status: int = 200, **context: Any) -> Page:
@@ -80,13 +81,13 @@ def _study_context(study: Study, revision: str) -> dict[str, Any]:
     # takes more room, because its labels wrap.
     most_pinned = 3 if len(study.scale) <= 5 else 1
     wording = {"instructions": study.instructions, "criteria": study.criteria}
-    return _USUALLY_ABSENT | {
+    return {
         "title": study.title,
         "consent": study.consent,
         "third_party": sends_messages_away(study),
         "language": study.language,
         "total": str(study.tasks_each + study.checks_each),
-        "instructions": render_to_string("rater/_instructions.html", wording),
+        "instructions": templates.render("_instructions", wording),
         "questions": study.questions.render({}, study.side_by_side),
         "points": str(len(study.scale)),
         "pairwise": study.is_pairwise,

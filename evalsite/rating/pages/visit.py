@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods
 
 from evalsite.formats.files import storable
@@ -26,8 +25,9 @@ from evalsite.rating.pages.answers import Shown
 from evalsite.rating.pages.content import check_content, task_content, whole_document
 from evalsite.rating.pages.ending import end_or_interrupt
 from evalsite.rating.pages.parts import Page, notice
+from evalsite.rating.shown_checks import ShownCheck
 from evalsite.rating.stopping import look_if_due
-from evalsite.studies.models import Check, CheckAnswer, Participation, Remark
+from evalsite.studies.models import Check, Participation, Remark
 from evalsite.studies.spec.questions.question_set import Answers
 from evalsite.systems.chat.live_replies import MAX_MESSAGE_LENGTH
 
@@ -37,7 +37,6 @@ COMMENT_SAVED = "Thank you. Your comment has been saved for the researcher."
 TOO_LATE_TO_CORRECT = "It is too late to change that answer, so it stays as it was."
 
 
-@never_cache
 @require_http_methods(["GET", "POST"])
 def rate(request: HttpRequest, key: str) -> HttpResponse:
     with locked_for_browser(key, identity.browser_of(request)) as rater:
@@ -112,7 +111,7 @@ class _Visit:
                 return self.next_page().telling(TOO_LATE_TO_CORRECT)
         elif questions.are_answered(ratings):
             answers.answer(rater, shown, ratings, form)
-            if isinstance(shown, CheckAnswer) and shown.asked.kind == Check.Kind.QUALIFICATION:
+            if isinstance(shown, ShownCheck) and shown.asked.kind == Check.Kind.QUALIFICATION:
                 return self._feedback(shown)
         elif correcting or not answers.is_settled(shown):
             again = {"incomplete": True, "correcting": correcting}
@@ -176,7 +175,7 @@ class _Visit:
         }
         return self._own(template, **context)
 
-    def _feedback(self, shown: CheckAnswer) -> Page | None:
+    def _feedback(self, shown: ShownCheck) -> Page | None:
         """Tell the rater how they did on a task of the qualification test."""
         if self.rater.is_turned_away:
             return None
@@ -211,7 +210,7 @@ class _Visit:
         return replace(self._own("task", **content | more), reload_after=wait)
 
     def _content(self, shown: Shown) -> dict[str, Any]:
-        if isinstance(shown, CheckAnswer):
+        if isinstance(shown, ShownCheck):
             return check_content(self.rater.study, shown.asked, shown.a_first)
         return task_content(self.rater.study, shown.task_id, shown.a_first)
 
@@ -231,6 +230,9 @@ class _Visit:
         """Return a page with the study's wording, the rater's progress and their own links."""
         own = {
             "done": self._done(),
+            # Django masks the token against attackers who can have a page loaded many times.
+            # None can know this page's address, and masking adds a tenth to a judgment's cost.
+            "csrf_token": self.request.META.get("CSRF_COOKIE"),
             "own_path": self.request.path,
             "resume_url": parts.public_url(self.request, self.rater.resume_path),
         }
