@@ -22,6 +22,7 @@ from generation.catalog import ARCHITECTURES, require_model_libraries
 from generation.config import DEFAULT_PRESET, PRESETS, Config, configure
 from generation.data.splits import prepare
 from generation.data.spool import Spool
+from generation.garbage import collect_garbage_less_often
 from generation.inference.opening import open_system
 from generation.inference.replies import Replier
 from generation.inference.scripts import Progress, play, user_turns
@@ -169,4 +170,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    collect_garbage_less_often()
     main()

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from generation.garbage import collect_garbage_less_often
 from tests.support.services import ON_POSTGRES, scratch_database
 from tests.support.site import ROOT, Site
 
@@ -32,6 +33,7 @@ def pytest_collection_modifyitems(config, items):
 def pytest_collection_finish():
     """Spare every later garbage collection a walk through torch and the other imported code."""
     gc.freeze()
+    collect_garbage_less_often()
 
 
 def pytest_runtest_setup(item):

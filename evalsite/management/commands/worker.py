@@ -50,6 +50,8 @@ class Command(EvalsiteCommand):
         log_events()
         if prolific.has_token() and queues != CHAT_QUEUES:
             threading.Thread(target=_keep_in_step_with_prolific, daemon=True).start()
+        # Celery would run Django's checks, which import every page and its libraries.
+        os.environ["CELERY_SKIP_CHECKS"] = "1"
         run_worker(queues)
 
 
