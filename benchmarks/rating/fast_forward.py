@@ -1,12 +1,11 @@
-"""Fill nine tenths of the site's one study, as raters of fifty tasks each would have."""
+"""Fill so many tenths of the site's one study, as raters of fifty tasks each would have."""
 
 import os
+import sys
 
 import django
 from django.db import connection, transaction
 from django.utils import timezone
-
-from benchmarks.rating.load import RATERS
 
 TASKS_EACH = 50
 
@@ -20,12 +19,12 @@ def main() -> None:
     from evalsite.tokens import new_token
 
     study, now = Study.objects.get(), timezone.now()
-    end = study.judgments_wanted * 9 // 10
-    names = [f"past-{number}" for number in range(end // TASKS_EACH + 1)]
+    end = study.judgments_wanted * int(sys.argv[1]) // 10
+    names = [f"past-{end}-{number}" for number in range(end // TASKS_EACH + 1)]
     token = "md5(random()::text)" if connection.vendor == "postgresql" else "hex(randomblob(16))"
     with transaction.atomic():
         sql.insert_rows(Rater, ["external_id"], zip(names), pool=study.pool, created_at=now)
-        past = Rater.objects.filter(external_id__startswith="past-").order_by("pk")
+        past = Rater.objects.filter(external_id__startswith=f"past-{end}-").order_by("pk")
         people = (
             (pk, name, new_token(), new_token())
             for pk, name in past.values_list("pk", "external_id")
@@ -62,10 +61,7 @@ def main() -> None:
             WHERE shown.participation_id >= %s ORDER BY shown.id""",
             *(False, now, first),
         )
-        # The raters who come next share out what is left.
-        study.participations.update(reserved_until_task=0)
-        study.tasks_per_rater = (study.judgments_wanted - end) // RATERS
-        study.save()
+        study.participations.update(reserved_until_task=0)  # Those who were at work have left.
     sql.refresh_statistics(Slot, Assignment, Judgment, Participation)
 
 

@@ -62,6 +62,10 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
+def idle_connection(port: int) -> socket.socket:
+    return socket.create_connection(("127.0.0.1", port))
+
+
 @contextmanager
 def running(
     command: Sequence[object], port: int, folder: Path, env: dict[str, str]
@@ -94,9 +98,17 @@ def _processor_seconds(server: psutil.Process, postgres: bool) -> float:
 
 
 def measure(
-    server: psutil.Process, join: Callable[[int], Judge], seconds: float, postgres: bool = False
+    server: psutil.Process,
+    join: Callable[[int], Judge],
+    seconds: float,
+    postgres: bool = False,
+    stored: Callable[[], int] | None = None,
 ) -> dict[str, float]:
-    """Joining and each rater's first judgment come before the clock starts."""
+    """Have the raters work for some seconds, and return what a judgment cost the server.
+
+    The first raters join, and give one judgment, before the clock starts. `stored` counts the
+    judgments, for a server on which not every answer is one.
+    """
 
     def start(number: int) -> Judge:
         (judge := join(number))()
@@ -111,11 +123,11 @@ def measure(
     time.sleep(min(seconds, 4))  # for whatever starts beside the server
     with ThreadPoolExecutor(RATERS) as pool:
         judges = list(pool.map(start, range(RATERS)))
+        stored_before = stored() if stored else 0
         before, started = _processor_seconds(server, postgres), time.monotonic()
         deadline = started + seconds
         done = sum(pool.map(work, judges))
-    return {
-        "cpu_ms": 1000 * (_processor_seconds(server, postgres) - before) / done,
-        "judgments": done,
-        "judgments_a_second": done / (time.monotonic() - started),
-    }
+    spent, elapsed = _processor_seconds(server, postgres) - before, time.monotonic() - started
+    if stored:
+        done = stored() - stored_before
+    return {"cpu_ms": 1000 * spent / done, "judgments": done, "judgments_a_second": done / elapsed}
