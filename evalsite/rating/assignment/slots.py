@@ -40,15 +40,17 @@ def lease_new(rater: Participation) -> Lease | None:
     If they have seen every such item, take the first whose task they haven't seen. The order of the
     slots was fixed at launch, in `studies/tasks/order_and_sides.py`.
     """
-    lease = _lease_first(rater, _NEW_ITEM) if _has_unseen_item(rater) else None
+    lease = _lease_first(rater, _NEW_ITEM) if _may_have_unseen_item(rater) else None
     return lease or _lease_first(rater, _NEW_TASK)
 
 
-def _has_unseen_item(rater: Participation) -> bool:
-    """Tell whether the study has an item that is new to the rater, without reading any slot.
+def _may_have_unseen_item(rater: Participation) -> bool:
+    """Tell whether the study may have an item that is new to the rater, without reading any slot.
 
     A study of many pairs has few items and many slots, all of which would be searched in vain.
     """
+    if rater.tasks_done + rater.skips < rater.study.items_at_launch:
+        return True
     unseen = _UNSEEN.format("item_id = item.id")
     query = f"SELECT 1 FROM studies_studyitem item WHERE study_id = %s AND {unseen} LIMIT 1"
     return bool(sql.first_row(query, rater.study_id, rater.pk))
@@ -57,19 +59,18 @@ def _has_unseen_item(rater: Participation) -> bool:
 def _lease_first(rater: Participation, unseen: str) -> Lease | None:
     free, bound = _free(rater)
     found = sql.first_row(
-        f"""UPDATE studies_slot SET holder_id = %s, leased_until = %s WHERE id = (
-            SELECT id FROM studies_slot slot
-            WHERE study_id = %s AND NOT filled AND {free} AND {unseen}
-            ORDER BY position LIMIT 1 {sql.locking(STEP_OVER_LOCKED)}
-        ) RETURNING task_id, (SELECT item_id FROM studies_task task WHERE task.id = task_id),
-            a_first""",
-        rater.pk,
-        _end_of_lease(rater),
+        f"""SELECT id, task_id, {_ITEM}, a_first FROM studies_slot slot
+        WHERE study_id = %s AND NOT filled AND {free} AND {unseen}
+        ORDER BY position LIMIT 1 {sql.locking(STEP_OVER_LOCKED)}""",
         rater.study_id,
         bound,
         rater.pk,
     )
-    return Lease(found[0], found[1], bool(found[2])) if found else None
+    if found is None:
+        return None
+    slot_id, task_id, item_id, a_first = found
+    _take(slot_id, rater, fill=False)
+    return Lease(task_id, item_id, bool(a_first))
 
 
 def hold(rater: Participation, task_id: int, a_first: bool, fill: bool) -> int | None:
