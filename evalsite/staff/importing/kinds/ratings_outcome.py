@@ -56,10 +56,16 @@ def _add_means(outcome: Outcome, rows: list[Rating]) -> None:
 
 
 def _add_shares(outcome: Outcome, rows: list[Rating], midpoint: float) -> None:
-    """Add each pair's wins, ties and losses, whichever way round the file has the pair."""
+    """Add each pair's wins, ties and losses, in the order that the user or the file gives it.
+
+    A pair that the file has both ways round is shown once, in alphabetical order.
+    """
+    pairs = {(row.system_a, row.system_b) for row in rows}
     groups = defaultdict(list)
     for row in rows:
-        first, second = sorted((row.system_a, row.system_b))
+        first, second = row.system_a, row.system_b
+        if second < first and (second, first) in pairs:
+            first, second = second, first
         lead = row.value - midpoint if first == row.system_a else midpoint - row.value
         groups[row.criterion, first, second].append((lead > 0) - (lead < 0))
     outcome.caption = "Plain shares of the ratings. Check that the wins go to the right system."
