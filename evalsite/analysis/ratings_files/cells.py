@@ -95,10 +95,11 @@ class InvalidCells:
         self._first = self._first or description
         self.counts[text[:60]] += 1
 
-    def refusal(self) -> InputError:
+    def refusal(self, advice: str) -> InputError:
+        """Tell of them all. `advice` is empty, or a sentence after a space."""
         texts = quoted(text for text, _ in self.counts.most_common())
         return InputError(
             f"{self._first} Cells that aren't valid ratings: {self.counts.total():,}, holding "
-            f"{texts}. To say what such cells mean, add --values CODE=MEANING. To leave them out, "
-            "add --skip-invalid."
+            f"{texts}.{advice} To say what such cells mean, add --values CODE=MEANING. To leave "
+            "them out, add --skip-invalid."
         )

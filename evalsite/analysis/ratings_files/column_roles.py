@@ -64,6 +64,8 @@ def check_roles(shape: Shape) -> None:
                 f"the {clashes[0]}, which {pattern.text} names too. To leave that column "
                 "unread, add --ignore HEADINGS."
             )
+    if shape.reading.ids and shape.reading.ids.is_by_order:
+        raise InputError("Only headings can be numbered by their order, so ids take no {item#}.")
     if shape.reading.ids and "item" not in shape.roles:
         raise InputError(
             f"{shape.path}: has no column of ids to split. To name one, add --column item=HEADING."

@@ -8,8 +8,9 @@ from evalsite.formats.errors import InputError
 
 PART_ROLES = ("item", "system", "system_a", "system_b", "criterion", "rater", "turn")
 
-_PART = re.compile(r"\{\s*(\w*)\s*(\*?)\}")
-_USUAL = ("{item*} [{system}]", "{item*} - {system}", *(f"{{item}}{s}{{system}}" for s in "_-.:/ "))
+_PART = re.compile(r"\{\s*(\w*)\s*(\*?#?|#\*)\}")
+_OF_GRIDS = ("{item*} [{system}]", "{item*} - {system}")  # as Google Forms and Qualtrics write rows
+_USUAL = (*_OF_GRIDS, *(f"{{item}}{s}{{system}}" for s in "_-.:/ "))
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,15 @@ class Pattern:
     parts: tuple[str, ...]  # roles; "" is a part to pass over
     fixed: tuple[str, ...]  # one more than there are parts
     starred: int | None  # the index of the part that may hold the text between parts
+    is_by_order: bool = False  # whether {item#} says that each repeat of a heading is a new item
 
     @property
     def roles(self) -> set[str]:
         return set(self.parts) - {""}
+
+    def by_order(self) -> "Pattern":
+        """Return the same pattern with {item#} for its item."""
+        return parse_pattern(re.sub(r"(\{\s*item\s*\*?)\}", r"\1#}", self.text, flags=re.I))
 
     def split(self, text: str, place: str) -> dict[str, str] | None:
         """Return a text's parts by role, or None if it doesn't fit. Refuse one that fits twice."""
@@ -60,7 +66,8 @@ class Pattern:
 def parse_pattern(text: str) -> Pattern:
     """Parse a pattern, in which each part is a role in braces."""
     pieces = _PART.split(text.strip())
-    fixed, stars = pieces[::3], pieces[2::3]
+    fixed, marks = pieces[::3], pieces[2::3]
+    stars = [mark.strip("#") for mark in marks]
     parts = [part.lower() for part in pieces[1::3]]
     roles = [part for part in parts if part]
     if not roles or not set(roles) <= set(PART_ROLES) or len(set(roles)) < len(roles):
@@ -72,7 +79,11 @@ def parse_pattern(text: str) -> Pattern:
         raise InputError(
             f'The pattern "{text}" needs some text between its parts, and may have only one star.'
         )
-    return Pattern(text, tuple(parts), tuple(fixed), stars.index("*") if "*" in stars else None)
+    counted = [part for part, mark in zip(parts, marks, strict=True) if "#" in mark]
+    if counted not in ([], ["item"]):
+        raise InputError(f'In the pattern "{text}", only the item may have a #, as in {{item#}}.')
+    starred = stars.index("*") if "*" in stars else None
+    return Pattern(text, tuple(parts), tuple(fixed), starred, is_by_order=bool(counted))
 
 
 def likely_pattern(texts: Collection[str]) -> Pattern | None:
@@ -89,7 +100,9 @@ def likely_pattern(texts: Collection[str]) -> Pattern | None:
             except InputError:
                 continue
             items, systems = ({parts[role] for parts in found} for role in ("item", "system"))
-            is_crossed = len(systems) > 1 and max(len(items), len(systems)) < len(found)
+            # A repeated grid has the same rows again, but other repeats show nothing.
+            count = len(found if usual in _OF_GRIDS else {tuple(each.values()) for each in found})
+            is_crossed = len(systems) > 1 and max(len(items), len(systems)) < count
             if is_crossed and 2 * len(found) > len(texts):
                 return pattern
     return None

@@ -11,7 +11,7 @@ from evalsite.analysis.ratings_files.cells import CellParser, Value
 from evalsite.analysis.ratings_files.headings import Roles
 from evalsite.analysis.ratings_files.positions import Numbered, positions_by_group, possible_splits
 from evalsite.analysis.ratings_files.sheet import LEFT_OUT, Sheet
-from evalsite.analysis.ratings_files.values import TRUTH_SCALE, parse_number
+from evalsite.analysis.ratings_files.values import TRUTH_SCALE, are_choices, parse_number
 from evalsite.formats.errors import InputError
 from evalsite.formats.tables import Row
 from evalsite.stats.ratings import Scale
@@ -100,6 +100,10 @@ class RatingColumns:
                 are_truths = all(value.scale == TRUTH_SCALE for value in valid)
                 (truths if are_truths else found).append(column)
         return found or truths
+
+    def choices_among(self, columns: Sequence[str]) -> list[str]:
+        """Return the columns in which most of the filled cells name a side of a pair, or a tie."""
+        return [column for column in columns if are_choices(self.texts_in(column))]
 
     def texts_in(self, column: str) -> list[str]:
         """Return the sample's filled cells in a column."""

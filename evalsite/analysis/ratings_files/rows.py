@@ -25,6 +25,7 @@ from evalsite.analysis.ratings_files.scales import ScaleReader
 from evalsite.analysis.ratings_files.shape import Shape
 from evalsite.analysis.ratings_files.sheet import LEFT_OUT
 from evalsite.analysis.ratings_files.texts import Texts
+from evalsite.analysis.ratings_files.worded_columns import advice_on_pair
 from evalsite.formats.errors import InputError
 from evalsite.formats.tables.rows import MAX_NAME_LENGTH, Row, checked_name
 from evalsite.stats.ratings import Rating, Scale
@@ -112,7 +113,7 @@ class RowReader:
             if unknown and (skips or (not has_numbers and any(map(is_level, unknown)))):
                 raise self._question_on_levels(unknown)
             if not skips:
-                raise self._invalid.refusal()
+                raise self._invalid.refusal(advice_on_pair(self.shape, self.shape.rating_columns))
             self.left_out["invalid ratings"] = count
 
     def _question_on_levels(self, unknown: list[str]) -> InputError:
@@ -182,7 +183,7 @@ class RowReader:
             return
         if cells.get("status", "").lower() == "excluded":
             self.marked_excluded.add(len(self.rows))
-        self.scales.add(value.number, value.scale, place)
+        self.scales.add(value.number, value.scale, place, column)
         self.texts.add(item, a, b, cells, exact=self._is_export)
         self.metadata.add(item, intern(rater.casefold()), row)
         if planned_alone := _planned(cells, PLANNED_ALONE, place):

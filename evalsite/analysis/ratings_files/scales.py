@@ -18,13 +18,13 @@ class ScaleReader:
         self.given, self.higher = _without_repeats_of_the_coding(shape)
         self.direction_in_doubt = False  # whether a higher number might favour either system
         self.comma_in_doubt = ""  # the first place of a number such as 1,000
-        # The first place of each scale that a row states or its words imply. None stands for a
-        # number whose row gives no scale.
-        self._scale_places: dict[Scale | None, str] = {}
+        # The first place and column of each scale that a row states or its words imply. None
+        # stands for a number whose row gives no scale.
+        self._scale_places: dict[Scale | None, tuple[str, str]] = {}
         self._value_places: dict[float, str] = {}  # the first place of each value
 
-    def add(self, value: float, scale: Scale | None, place: str) -> None:
-        self._scale_places.setdefault(scale, place)
+    def add(self, value: float, scale: Scale | None, place: str, column: str) -> None:
+        self._scale_places.setdefault(scale, (place, column))
         self._value_places.setdefault(value, place)
 
     def settle_direction(self) -> list[str]:
@@ -54,11 +54,7 @@ class ScaleReader:
         the layout's usual one, or else the range of the ratings.
         """
         if len(self._scale_places) > 1:
-            first, second, *_ = self._scale_places.values()
-            raise InputError(
-                f"{second}: this rating is not on the same scale as at {first}. To say what words "
-                "or codes mean, add --values CODE=MEANING."
-            )
+            raise self._refusal_of_two_scales()
         (stated,) = self._scale_places
         if stated and self.given and stated != self.given:
             raise InputError(
@@ -78,6 +74,19 @@ class ScaleReader:
             return scale, []
         self._refuse_to_guess(seen, ratings)
         return seen, [f"The scale was taken to be {seen}, the range of the ratings."]
+
+    def _refusal_of_two_scales(self) -> InputError:
+        (first, one), (second, other), *_ = self._scale_places.values()
+        advice = "To say what words or codes mean, add --values CODE=MEANING."
+        if one == other:
+            return InputError(
+                f"{second}: this rating is not on the same scale as at {first}. {advice}"
+            )
+        one, other = (self._shape.sheet.written(column)[0][:80] for column in (one, other))
+        return InputError(
+            f'{self._path}: the columns "{one}" and "{other}" are not on the same scale. To leave '
+            f"one of them unread, add --ignore HEADINGS. {advice}"
+        )
 
     def _refuse_a_shorter_scale(self, seen: Scale, scale: Scale) -> None:
         """Refuse pairwise ratings that fill a usual scale of their own, with another midpoint.

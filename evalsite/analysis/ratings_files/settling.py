@@ -2,7 +2,7 @@
 
 import re
 
-from evalsite.analysis.ratings_files import column_roles, subjects, worded_columns
+from evalsite.analysis.ratings_files import column_roles, heading_parts, subjects, worded_columns
 from evalsite.analysis.ratings_files.positions import (
     positions_by_group,
     possible_splits,
@@ -10,7 +10,6 @@ from evalsite.analysis.ratings_files.positions import (
 )
 from evalsite.analysis.ratings_files.rating_columns import NAME_THEM, RatingColumns
 from evalsite.analysis.ratings_files.shape import Shape
-from evalsite.analysis.ratings_files.values import are_choices
 from evalsite.formats.errors import InputError
 
 _THIRD_SYSTEM = re.compile(r"(?:system|model)_?[3c]")
@@ -31,13 +30,14 @@ def settle(shape: Shape) -> None:
     judge.has_pairs, judge.sole_pair = shape.is_pairwise, shape.sole_pair
     _find_rating_columns(shape, judge)
     if reading.headings:
-        subjects.split_headings(shape, reading.headings)
-    subjects.require_items(shape)
+        heading_parts.split_headings(shape, reading.headings)
+    subjects.require_items(shape, has_choices=bool(judge.choices_among(shape.rating_columns)))
     _check_rating_columns(shape, judge)
     worded_columns.settle_words(shape, judge)
     if not reading.headings:
         subjects.name_by_headings(shape)
     subjects.settle_system(shape)
+    _remark_on_unread_answers(shape, judge)
     if not shape.is_export:
         shape.usual_scales = judge.usual_scales(shape.rating_columns)
 
@@ -61,14 +61,26 @@ def _find_rating_columns(shape: Shape, judge: RatingColumns) -> None:
         # The answers may be in unknown words, which the refusal of their cells will quote.
         filled = [column for column in free if judge.values_in(column)]
         shape.rating_columns = filled if len(filled) == 1 or sheet.is_survey else []
-    if not shape.rating_columns and not shape.filled_roles() & {"system", "system_b"}:
+    names_systems = shape.filled_roles() & {"system", "system_b"}
+    is_survey = (sheet.is_survey or reading.headings) and not reading.system
+    if not names_systems and (is_survey or not shape.rating_columns):
         # Choices such as "A" aren't ratings until a pair is named, which a later step asks for.
-        shape.rating_columns = [column for column in free if are_choices(judge.texts_in(column))]
+        found = {*shape.rating_columns, *judge.choices_among(free)}
+        shape.rating_columns = [column for column in free if column in found]
     if not shape.rating_columns:
         raise InputError(
             f"{shape.path}: found no ratings. {NAME_THEM} If they are words or codes, add "
             "--values CODE=MEANING."
         )
+
+
+def _remark_on_unread_answers(shape: Shape, judge: RatingColumns) -> None:
+    """List a survey's other answers. They can't be metadata, so no later step speaks of them."""
+    if not shape.reading.headings or "item" not in shape.reading.headings.roles:
+        return
+    answers = shape.further if shape.sheet.answers is None else shape.sheet.answers
+    if unread := [name for name in shape.further if name in answers and judge.texts_in(name)]:
+        shape.remarks.append(f"These answers were left unread: {shape.sheet.listed(unread)}.")
 
 
 def _check_rating_columns(shape: Shape, judge: RatingColumns) -> None:

@@ -88,7 +88,7 @@ class Shape:
             column
             for column in sheet.table.columns
             if column not in taken
-            and not is_bookkeeping(column)
+            and not is_bookkeeping(sheet.repeats.get(column, column))
             and (sheet.answers is None or column in sheet.answers)
             and (not sheet.numbered or column in sheet.numbered)
         ]

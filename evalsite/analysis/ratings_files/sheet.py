@@ -38,6 +38,8 @@ class Sheet:
     reads_every_answer: bool = False  # even beside one that has a heading such as "rating"
     bookkeeping: Collection[str] = ()  # the tool's own, which are read only if the user names them
     questions: Mapping[str, str] = field(default_factory=dict)  # a survey's wording, by column
+    # For a column whose heading repeats another's, and so has gained "#2": the first such column.
+    repeats: Mapping[str, str] = field(default_factory=dict)
     is_by_criterion: bool = False  # whether its columns of ratings are known to be criteria
     is_survey: bool = False  # whether it has a row for each rater
     scale: Scale | None = None  # the tool's usual one
@@ -60,6 +62,12 @@ class Sheet:
         except InputError as error:
             self.fault = error
         self.table = Table(self.table.columns, chain(self.sample, self.table.rows))
+
+    @property
+    def titles(self) -> dict[str, str]:
+        """Each column's heading, without the number that tells a repeated one from the first."""
+        headings = self.table.columns
+        return {name: headings[self.repeats.get(name, name)] for name in headings}
 
     def find(self, heading: str) -> str | None:
         """Return the column that the user means by a heading, if there is one."""

@@ -3,12 +3,11 @@
 Its heading may name a criterion, a system or a rater, or have several parts.
 """
 
-import re
-from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable
 from typing import NoReturn
 
 from evalsite.analysis.ratings_files.column_roles import SYSTEM_OF_FOLDER
+from evalsite.analysis.ratings_files.heading_parts import likely_split
 from evalsite.analysis.ratings_files.options import WIDE
 from evalsite.analysis.ratings_files.patterns import Pattern, likely_pattern
 from evalsite.analysis.ratings_files.positions import positions_by_group, split_position
@@ -18,105 +17,43 @@ from evalsite.formats.errors import InputError
 
 SOLE_SYSTEM = "System"  # the system's name in a table that names none
 
-# The headings that Qualtrics makes up, such as Q1_2 and 3_Q4, whose numbers name no system.
-_MADE_UP = re.compile(r"(?:\d+_)?Q(?:ID)?\d[\d_.#]*", re.IGNORECASE)
 _ONE_SYSTEM = "If all the ratings are of one system, add --system NAME."
 
 
-def split_headings(shape: Shape, pattern: Pattern) -> None:
-    """Keep the rating columns that fit the pattern, by their headings or else their wording."""
-    for texts in (shape.sheet.table.columns, shape.sheet.questions):
-        for column in shape.rating_columns:
-            if parts := pattern.split(texts.get(column, ""), str(shape.path)):
-                shape.heading_cells[column] = parts
-        if shape.heading_cells:
-            shape.split_texts = texts
-            break
-    unfit = [column for column in shape.rating_columns if column not in shape.heading_cells]
-    if not shape.heading_cells or (unfit and not shape.ratings_are_guessed):
-        raise InputError(
-            f"{shape.path}: these headings don't fit {pattern.text}: {shape.sheet.listed(unfit)}."
-        )
-    if shape.ratings_are_guessed:
-        _add_columns_in_unknown_words(shape, pattern, texts)
-    shape.rating_columns = list(shape.heading_cells)
-    if shape.ratings_are_guessed and len(pattern.roles) > 1:
-        _refuse_chance_fits(shape)
-    if "" not in pattern.parts:
-        _refuse_columns_that_read_alike(shape)
+def require_items(shape: Shape, has_choices: bool) -> None:
+    """Refuse a sheet in which nothing names the items, with a pattern if one might.
 
-
-def _refuse_columns_that_read_alike(shape: Shape) -> None:
-    """Refuse questions that have the same wording, since their items would become one."""
-    first: dict[tuple[str, ...], str] = {}
-    for column, cells in shape.heading_cells.items():
-        other = first.setdefault(tuple(cells.values()), column)
-        if other != column:
-            raise InputError(
-                f"{shape.path}: these columns would be the same question about the same item: "
-                f"{shape.sheet.listed([other, column])}. Give them headings that name their items, "
-                "as item1_alder does."
-            )
-
-
-def _add_columns_in_unknown_words(shape: Shape, pattern: Pattern, texts: Mapping[str, str]) -> None:
-    """Take a column whose parts, apart from its item, the others have, whatever its cells hold.
-
-    Its cells are then refused, where otherwise the ratings of an item would go missing.
+    A question that has choices between two systems isn't about one that its heading names.
     """
-    known = {part for cells in shape.heading_cells.values() for part in cells.items()}
-    for column in shape.free_columns():
-        parts = pattern.split(texts.get(column, ""), str(shape.path))
-        shared = {part for part in (parts or {}).items() if part[0] != "item"}
-        if parts and shared and known.issuperset(shared):
-            shape.heading_cells[column] = parts
-
-
-def _refuse_chance_fits(shape: Shape) -> None:
-    """Refuse a heading such as "native_speaker", which shares no part with the others."""
-    counts = Counter(part for cells in shape.heading_cells.values() for part in cells.items())
-    alone = [
-        column
-        for column, cells in shape.heading_cells.items()
-        if all(counts[part] == 1 for part in cells.items())
-    ]
-    if 0 < len(alone) < len(shape.heading_cells):
-        raise InputError(
-            f"{shape.path}: these headings fit the pattern, but share no part with the others: "
-            f"{shape.sheet.listed(alone)}. {NAME_THEM} To leave a column unread, add --ignore "
-            "HEADINGS."
-        )
-
-
-def require_items(shape: Shape) -> None:
-    """Refuse a sheet in which nothing names the items, with a pattern if one might."""
     if {"item", "context"} & shape.filled_roles():
         return
     cause = f"{shape.path}: no column names the items."
     by_column = "To name the column of items, add --column item=HEADING."
-    headings = [shape.sheet.table.columns[column] for column in shape.rating_columns]
-    wording = [shape.sheet.questions.get(column, "") for column in shape.rating_columns]
-    are_made_up = all(map(_MADE_UP.fullmatch, headings))
-    for texts in (wording, headings) if are_made_up else (headings, wording):
-        _refuse_with_likely_pattern(shape, "headings", texts, cause, by_column)
+    if not has_choices and not shape.is_pairwise and (likely := likely_split(shape)):
+        _refuse_with_pattern(shape, "headings", *likely, cause, by_column)
+    if repeated := [name for name in shape.rating_columns if name in shape.sheet.repeats]:
+        shape.suggested["headings"] = by_order = "{item#}"
+        raise InputError(
+            f'{cause} Several questions have the title "{shape.sheet.titles[repeated[0]][:80]}". '
+            f'If each column of ratings is an item, add --headings "{by_order}". {by_column}'
+        )
     raise InputError(
         f'{cause} If each column of ratings is an item, add --headings "{{item}}". {by_column}'
     )
 
 
-def _refuse_with_likely_pattern(
-    shape: Shape, option: str, texts: Collection[str], cause: str, other_advice: str
+def _refuse_with_pattern(
+    shape: Shape, option: str, pattern: Pattern, text: str, cause: str, other_advice: str
 ) -> None:
-    """Refuse the sheet, and suggest a pattern for --headings or --ids, if one fits `texts`."""
-    pattern = likely_pattern(texts)
-    for text in texts if pattern else ():
-        if pattern and (parts := pattern.split(text, "")):
-            shape.suggested[option] = pattern.text
-            raise InputError(
-                f'{cause} It has "{text[:80]}", which could be the item "{parts["item"][:60]}" '
-                f'and the system "{parts["system"][:60]}". If so, add --{option} '
-                f'"{pattern.text}". {other_advice}'
-            )
+    """Refuse the sheet, and suggest a pattern for --headings or --ids, if `text` fits it."""
+    if parts := pattern.split(text, ""):
+        shape.suggested[option] = pattern.text
+        repeats = ", with each repeat about the next item" if pattern.is_by_order else ""
+        raise InputError(
+            f'{cause} It has "{text[:80]}", which could be the item "{parts["item"][:60]}" '
+            f'and the system "{parts["system"][:60]}"{repeats}. If so, add --{option} '
+            f'"{pattern.text}". {other_advice}'
+        )
 
 
 def name_by_headings(shape: Shape) -> None:
@@ -214,7 +151,9 @@ def _refuse_if_ids_hold_systems(shape: Shape) -> None:
     if "item" in shape.roles and shape.roles["item"] != shape.sheet.spare_item:
         ids = dict.fromkeys(row[shape.roles["item"]] for row in shape.sheet.sample)
         cause = f"{shape.path}: found no system column."
-        _refuse_with_likely_pattern(shape, "ids", ids, cause, _ONE_SYSTEM)
+        if pattern := likely_pattern(ids):
+            for text in ids:
+                _refuse_with_pattern(shape, "ids", pattern, text, cause, _ONE_SYSTEM)
 
 
 def _refuse_without_system(shape: Shape, advice: str) -> NoReturn:

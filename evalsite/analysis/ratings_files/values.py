@@ -58,7 +58,12 @@ def may_have_thousands(text: str) -> bool:
 
 def are_choices(texts: Collection[str]) -> bool:
     """Tell whether most cells name a side of a pair, or a tie."""
-    return 2 * sum(bare(text) in _CHOICES for text in texts) > len(texts)
+    return 2 * sum(map(is_choice, texts)) > len(texts)
+
+
+def is_choice(text: str) -> bool:
+    """Tell whether a cell names a side of a pair, or a tie."""
+    return bare(text) in _CHOICES
 
 
 def is_missing(text: str) -> bool:

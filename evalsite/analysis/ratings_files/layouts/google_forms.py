@@ -29,12 +29,24 @@ _TIMESTAMPS = (
 )
 _TIMESTAMP_COLUMNS = tuple(map(column_name, _TIMESTAMPS))
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+")
+_REPEAT = re.compile(r"(.+)#\d+", re.DOTALL)
 _ADDRESSES = ("username", "email_address")
 _QUIZ_COLUMNS = ("[score]", "[feedback]", "total_score")
 
 
 def recognise(columns: Collection[str]) -> bool:
-    return any(name in columns for name in _TIMESTAMP_COLUMNS) and len(set(columns) - {""}) > 2
+    return has_timestamp(columns) and len(set(columns) - {""}) > 2
+
+
+def has_timestamp(columns: Collection[str]) -> bool:
+    return any(name in columns for name in _TIMESTAMP_COLUMNS)
+
+
+def repeatable(columns: Collection[str]) -> set[str]:
+    """Return the titles that several questions may have. Each repeat gains "#2", "#3" and so on."""
+    with_roles = {name for role, name in find_roles(columns, {}).items() if role != "rating"}
+    would_clash = {match[1] for match in map(_REPEAT.fullmatch, columns) if match}
+    return set(columns) - {*_TIMESTAMP_COLUMNS, *_ADDRESSES, *with_roles, *would_clash}
 
 
 def read(table: Table) -> Sheet:
@@ -56,7 +68,10 @@ def read(table: Table) -> Sheet:
     rater = find_roles(table.columns, {}).get("rater", rater)
     if rater == "submission":
         table = with_cells(table, submission, ["Submission"])
-    own = [timestamp, rater, *(name for name in table.columns if name.endswith(_QUIZ_COLUMNS))]
+    numbered = filter(None, map(_REPEAT.fullmatch, table.columns))
+    repeats = {match[0]: match[1] for match in numbered if match[1] in table.columns}
+    of_quiz = [name for name in table.columns if repeats.get(name, name).endswith(_QUIZ_COLUMNS)]
+    own = [timestamp, rater, *of_quiz]
     return Sheet(
         NAME,
         table,
@@ -64,5 +79,6 @@ def read(table: Table) -> Sheet:
         answers=[column for column in table.columns if column not in own],
         reads_every_answer=True,
         bookkeeping=own,
+        repeats=repeats,
         is_survey=True,
     )

@@ -1,6 +1,6 @@
 """Open a file of ratings, and recognise its layout."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
 from evalsite.analysis.export_columns import VOTES_OF_MODEL
@@ -42,6 +42,7 @@ _NAME_THE_ITEMS = (
     "To name the column of items, add --column item=HEADING. If the headings name the items, add "
     '--headings "{item}_{system}".'
 )
+_NAME_EACH_COLUMN = "If that is its header, give each column a heading that no other has."
 _NAME_THE_REST = (
     "If each column of ratings is a rater's, add --wide raters. If each is a system's, add --wide "
     "systems. If each is a criterion's, add --wide criteria. To name a column of raters, add "
@@ -58,7 +59,9 @@ def open_sheet(path: Path, reading: Reading) -> Sheet:
 
     def is_form(columns: Collection[str]) -> bool:
         is_known = _has_items_and_more(columns, reading)
-        return bool(reading.headings) and google_forms.recognise(columns) and not is_known
+        is_of_a_tool = any(layout.recognise(columns) for layout in _TABLE_LAYOUTS)
+        is_other = is_known or is_of_a_tool or "format_version" in columns
+        return bool(reading.headings) and google_forms.recognise(columns) and not is_other
 
     def is_header(columns: set[str]) -> bool:
         if _has_items_and_more(columns, reading) or is_form(columns):
@@ -71,7 +74,7 @@ def open_sheet(path: Path, reading: Reading) -> Sheet:
         return any(layout.recognise(columns) for layout in _TABLE_LAYOUTS)
 
     try:
-        table = file.table(Wanted(is_header, _WANTED, spaces=True))
+        table = file.table(_wanted(is_header, is_form, spaces=True))
     except NoHeaderError as error:
         return _without_known_header(file, reading, error)
     if "format_version" in table.columns:
@@ -89,6 +92,21 @@ def open_sheet(path: Path, reading: Reading) -> Sheet:
     return mt_bench.as_votes_of_a_model(Sheet(PLAIN, table))
 
 
+def _wanted(
+    is_header: Callable[[set[str]], bool], is_form: Callable[[set[str]], bool], spaces: bool = False
+) -> Wanted:
+    """Want a header in which, if it turns out to be a form's, questions may repeat a title."""
+    repeatable: set[str] = set()
+
+    def note_titles(columns: set[str]) -> bool:
+        repeatable.clear()
+        if is_form(columns):
+            repeatable.update(google_forms.repeatable(columns))
+        return is_header(columns)
+
+    return Wanted(note_titles, _WANTED, repeatable=repeatable, spaces=spaces)
+
+
 def _has_items(columns: Collection[str], reading: Reading) -> bool:
     return bool({"item", "context"} & find_roles(columns, reading.columns).keys())
 
@@ -101,13 +119,16 @@ def _has_items_and_more(columns: Collection[str], reading: Reading) -> bool:
 
 def _without_known_header(file: TableFile, reading: Reading, error: NoHeaderError) -> Sheet:
     """Read a form's responses, or else take the first wide row for a header that can be shown."""
-    if table := _table_if_any(file, Wanted(google_forms.recognise, "")):
-        return google_forms.read(table)
+    # If all of a form's questions have one title, it shows as a form only once they are numbered.
+    for is_form in (google_forms.recognise, google_forms.has_timestamp):
+        table = _table_if_any(file, _wanted(is_form, is_form))
+        if table and google_forms.recognise(table.columns):
+            return google_forms.read(table)
     for is_header in (_has_three_cells, _has_two_cells):
         try:
             table = _table_if_any(file, Wanted(is_header, "", spaces=True))
-        except InputError:  # such as a row of ratings, which seems to have one heading twice
-            break
+        except InputError:  # It may as well be a row of ratings that has one cell twice.
+            raise NoHeaderError(f"{error} {_NAME_EACH_COLUMN}") from None
         if table:
             sheet = Sheet(PLAIN, table)
             if not reading.headings:
