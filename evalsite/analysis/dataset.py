@@ -1,12 +1,13 @@
 """Ratings and what is known about them, whether they come from a study or a file."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from operator import attrgetter
 
 from evalsite.analysis import model_votes
 from evalsite.analysis.item_metadata import grouping_by, names_worth_grouping_by
+from evalsite.analysis.item_texts import ItemStore, ItemTexts
 from evalsite.analysis.plans import with_plan
 from evalsite.formats.errors import InputError
 from evalsite.stats.diagnostics import RaterProfile, profile_raters
@@ -48,11 +49,12 @@ class Dataset:
     surplus: list[Rating] = field(default_factory=list)
     checks: list[Rating] = field(default_factory=list)  # each check is an item of its own
 
-    # These four are keyed by item.
+    metadata: dict[str, dict[str, str]] = field(default_factory=dict)  # by item
+    # A file's items have their texts in the next two. Those of studies, and of several sources,
+    # stay in the `item_store`. `texts_of` reads either.
     turns: dict[str, list[ShownTurn]] = field(default_factory=dict)
-    documents: dict[str, str] = field(default_factory=dict)  # the part that was in view
-    whole_documents: dict[str, str] = field(default_factory=dict)  # of prompts, if not all in view
-    metadata: dict[str, dict[str, str]] = field(default_factory=dict)
+    documents: dict[str, str] = field(default_factory=dict)
+    item_store: ItemStore | None = None
 
     display: Display = field(default_factory=Display)  # how raters were shown the texts
     notes: list[str] = field(default_factory=list)  # what the report must disclose
@@ -66,9 +68,19 @@ class Dataset:
     # design, only the systems that have ratings here can win or lose.
     latest_try: list[Rating] = field(default_factory=list)
 
-    def document_of(self, item: str) -> str:
-        """Return a prompt's whole document or, for talk between people, the passage in view."""
-        return self.whole_documents.get(item) or self.documents.get(item, "")
+    def texts_of(self, items: Collection[str]) -> dict[str, ItemTexts]:
+        """Return the texts of a few items. They are empty for an item that has none."""
+        if self.item_store:
+            return dict.fromkeys(items, ItemTexts()) | self.item_store.texts_of(items)
+        return {
+            item: ItemTexts(self.turns.get(item, ()), self.documents.get(item, ""))
+            for item in items
+        }
+
+    def items_with_documents(self) -> set[str]:
+        if self.item_store:
+            return self.item_store.items_with_documents()
+        return {item for item, document in self.documents.items() if document}
 
     def counted_rows(self) -> list[Rating]:
         """Return the ratings of the raters who aren't excluded."""
@@ -136,7 +148,8 @@ class Dataset:
         return replace(self, rows=with_plan(self.rows, planned, self.name))
 
     def rater_profiles(self) -> list[RaterProfile]:
-        return profile_raters(tabulate(self.rows, self.design, self.scale), self.excluded)
+        ratings = tabulate(self.rows, self.design, self.scale, with_lengths=False)
+        return profile_raters(ratings, self.excluded)
 
     def excluding(self, raters: Sequence[str]) -> "Dataset":
         """Return a copy that also excludes these raters by hand, by real id or pseudonym."""

@@ -1,31 +1,19 @@
-"""Find the tasks behind a figure in the results, with their texts and ratings."""
+"""Gather the texts and ratings of the tasks that `task_index.py` has chosen."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from math import sqrt
 
 from evalsite.analysis.dataset import Dataset
+from evalsite.analysis.item_texts import ItemTexts
+from evalsite.analysis.stored_texts import read_in_twos
+from evalsite.analysis.task_index import Selection, TaskKey
 from evalsite.stats.ratings import Rating
 from evalsite.studies.spec.questions.question import Summary
 from evalsite.studies.tasks.context import ShownTurn
 from evalsite.studies.tasks.showing.display import Display
 from evalsite.studies.tasks.showing.unblinded import ShownTask, shown_task
-
-
-@dataclass(frozen=True)
-class Selection:
-    """Which tasks and ratings to list. A field that is empty doesn't narrow the list."""
-
-    criterion: str = ""
-    system: str = ""
-    other: str = ""  # the system that `system` is compared with
-    outcome: str = ""  # win, tie or loss, for `system`: tasks with at least one such rating
-    rater: str = ""  # tasks that this rater judged
-
-    @classmethod
-    def from_query(cls, query: Mapping[str, object]) -> "Selection":
-        return cls(**{entry.name: str(query.get(entry.name, "")) for entry in fields(cls)})
 
 
 @dataclass(frozen=True)
@@ -53,7 +41,7 @@ class JudgedTask:
     """A task with its texts and the ratings that it was given."""
 
     item: str
-    turns: list[ShownTurn]
+    turns: Sequence[ShownTurn]
     document: str
     responses: Responses  # with no texts if there are `versions`
     versions: list[Version]  # empty if all the raters saw the same responses
@@ -81,36 +69,29 @@ class JudgedTask:
         return sqrt(sum(variances) / len(variances))
 
 
-def judged_tasks(dataset: Dataset, selection: Selection) -> list[JudgedTask]:
-    """Return the selected tasks, the most disputed first.
+def judged_tasks(
+    dataset: Dataset, keys: Sequence[TaskKey], selection: Selection
+) -> list[JudgedTask]:
+    """Return a few tasks, in the order given, with their ratings on the selection's criterion.
 
     An excluded rater's ratings are included only if the selection names that rater.
     """
-    wanted = {selection.system, selection.other} - {""}
-    groups: defaultdict[tuple[str, ...], list[Rating]] = defaultdict(list)
+    texts = dataset.texts_of({key.item for key in keys})
+    by_task: defaultdict[TaskKey, list[Rating]] = defaultdict(list)
     for row in dataset.rows:
         counted = row.rater not in dataset.excluded or row.rater == selection.rater
-        if _involves(row, wanted) and counted and selection.criterion in ("", row.criterion):
-            groups[row.item, *sorted({row.system_a, row.system_b})].append(row)
-    tasks = [_judged_task(dataset, rows, selection.system) for rows in groups.values()]
-    chosen = [task for task in tasks if _matches(task, selection)]
-    return sorted(chosen, key=_most_disputed_first)
+        if row.item in texts and counted and selection.criterion in ("", row.criterion):
+            by_task[TaskKey(row.item, frozenset({row.system_a, row.system_b} - {""}))].append(row)
+    return [
+        _judged_task(dataset, by_task[key], texts[key.item], selection.system)
+        for key in keys
+        if key in by_task
+    ]
 
 
-def _involves(row: Rating, systems: set[str]) -> bool:
-    """Tell whether a rating bears on a figure about these systems. With none, every rating does."""
-    if row.system_b:
-        return systems <= {row.system_a, row.system_b}
-    # In an absolute design, a difference rests on the separate tasks of both systems.
-    return not systems or row.system_a in systems
-
-
-def _most_disputed_first(task: JudgedTask) -> tuple[float, str, list[str]]:
-    """Return a task's sort key. Rounding keeps floating-point error from deciding a tie."""
-    return -round(task.dispute, 9), task.item, [system for system, _ in task.responses]
-
-
-def _judged_task(dataset: Dataset, rows: list[Rating], put_first: str) -> JudgedTask:
+def _judged_task(
+    dataset: Dataset, rows: list[Rating], texts: ItemTexts, put_first: str
+) -> JudgedTask:
     """Gather one task's ratings. If the task has the system `put_first`, that is listed first."""
     sample = rows[0]
     systems = [system for system in (sample.system_a, sample.system_b) if system]
@@ -134,10 +115,10 @@ def _judged_task(dataset: Dataset, rows: list[Rating], put_first: str) -> Judged
         answers.append(Answers(criterion, ratings, summary))
     return JudgedTask(
         item=sample.item,
-        turns=dataset.turns.get(sample.item, []),
+        turns=texts.turns,
         about=sorted(dataset.metadata.get(sample.item, {}).items()),
         display=dataset.display,
-        document=dataset.documents.get(sample.item, ""),
+        document=texts.passage,
         responses=responses,
         versions=versions,
         answers=answers,
@@ -147,18 +128,11 @@ def _judged_task(dataset: Dataset, rows: list[Rating], put_first: str) -> Judged
 def _versions(rows: list[Rating], systems: list[str]) -> list[Version]:
     """Group one task's raters by the responses that they saw from these systems."""
     raters: defaultdict[tuple[str | None, ...], set[str]] = defaultdict(set)
-    for row in rows:
-        texts = (row.response_a, row.response_b)
+    seen = read_in_twos((row.response_a, row.response_b) for row in rows)
+    for row, texts in zip(rows, seen, strict=True):
         raters[texts if row.system_a == systems[0] else texts[::-1]].add(row.rater)
     versions = [
         Version(sorted(names), list(zip(systems, texts, strict=False)))
         for texts, names in raters.items()
     ]
     return sorted(versions, key=lambda version: version.raters)
-
-
-def _matches(task: JudgedTask, selection: Selection) -> bool:
-    """Tell whether a task has the outcome and the rater that the selection asks for, if any."""
-    outcomes = {outcome for answers in task.answers for outcome in answers.summary.outcomes}
-    raters = {rater for answers in task.answers for rater, _ in answers.ratings}
-    return selection.outcome in {"", *outcomes} and selection.rater in {"", *raters}

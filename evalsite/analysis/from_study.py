@@ -1,19 +1,21 @@
-"""Load a study's stored judgments as a dataset."""
+"""Load a study's stored judgments as a dataset. Its texts stay in the database until needed."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
+
+from django.db.models import Q, QuerySet
 
 from evalsite.analysis.dataset import Dataset, Origin
 from evalsite.analysis.related_studies import notes_on_copies
-from evalsite.corpora.store import BATCH_SIZE
+from evalsite.analysis.study_texts import StudyItems, own_responses, task_responses
+from evalsite.analysis.task_index import TaskKey
 from evalsite.rating.live.tallies import live_notes
-from evalsite.rating.live.transcripts import transcripts_of
 from evalsite.rating.stopping import stopping_notes
-from evalsite.rating.stored_judgments import read_judgments
+from evalsite.rating.stored_judgments import Judged, judgments_of_tasks, read_judgments
 from evalsite.stats.planned_sizes import keeping_complete
 from evalsite.stats.ratings import Rating
 from evalsite.studies.lifecycle.collecting import is_full
-from evalsite.studies.models import CheckAnswer, Participation, Study
+from evalsite.studies.models import CheckAnswer, Participation, Study, StudyItem, Task
 from evalsite.studies.tasks import left_out
 from evalsite.studies.tasks.showing.display import Display
 
@@ -23,33 +25,57 @@ def load_study(study: Study) -> Dataset:
     # This is asked before the judgments are read. Otherwise the last judgment could arrive in
     # between, and the results would count as final without it.
     full = is_full(study)
+    notes = list(study.disclosures) + _notes_on_collection(study)
+    # Judgments are read before their raters and tasks, so that none refers to a row that is unread.
+    judged = read_judgments(study, full)
+    dataset = _dataset_of(study, judged, study.shown_items.all(), study.tasks.all())
+    dataset.notes, dataset.interim = notes, _is_interim(study, full)
+    if study.is_imported:
+        _forgo_the_excluded(study, dataset)
+    dataset.checks = list(_check_ratings(study))
+    return dataset
+
+
+def load_tasks(study: Study, keys: Collection[TaskKey]) -> Dataset:
+    """Read the ratings of a few of a study's tasks, to be shown and not analysed."""
+    items = study.shown_items.filter(key__in={key.item for key in keys})
+    item_ids = dict(items.values_list("key", "pk"))
+    is_wanted = Q(pk__in=[])
+    for item, systems in keys:
+        if item in item_ids:
+            is_wanted |= Q(item=item_ids[item], system_a__in=systems, system_b__in=[*systems, ""])
+    task_ids = list(Task.objects.filter(is_wanted).values_list("pk", flat=True))
+    judged = judgments_of_tasks(study, task_ids)
+    return _dataset_of(study, judged, items, Task.objects.filter(pk__in=task_ids))
+
+
+def _dataset_of(
+    study: Study, judged: Judged, items: QuerySet[StudyItem], tasks: QuerySet[Task]
+) -> Dataset:
+    """Make a dataset of some judgments, given all the items and tasks that they may be about."""
     dataset = Dataset(
         name=study.slug,
         design="pairwise" if study.design == Study.Design.PAIRWISE else "absolute",
         scale=study.rating_scale,
         questions=study.questions,
         rows=[],
+        item_store=StudyItems(study),
         display=Display.of(study),
-        notes=list(study.disclosures) + _notes_on_collection(study),
-        interim=_is_interim(study, full),
         origin=_origin(study),
     )
-    # Judgments are read before their raters and tasks, so that none refers to a row that is unread.
-    judged = read_judgments(study, full)
     pseudonyms = _add_raters(study, dataset)
     dataset.excluded = {pseudonyms[pk] for pk in judged.excluded}
-    columns = ("pk", "item__key", "response_a", "response_b")
-    tasks = {pk: task for pk, *task in study.tasks.values_list(*columns).iterator(BATCH_SIZE)}
-    own_responses = _own_responses(study)
+    item_keys = _add_items(items, dataset)
+    shared = task_responses(tasks, {each.task for each in judged.judgments})
+    own = own_responses(study, tasks, {each.assignment for each in judged.judgments})
     position = {criterion["name"]: index for index, criterion in enumerate(study.criteria)}
 
     for each in judged.judgments:
-        item, *responses = tasks[each.task]
-        response_a, response_b = own_responses.get(each.assignment, responses)
+        response_a, response_b = own.get(each.assignment) or shared[each.task]
         destination = dataset.surplus if each.surplus else dataset.rows
         destination.extend(
             Rating(
-                item,
+                item_keys[each.item],
                 pseudonyms[each.participation],
                 criterion,
                 each.system_a,
@@ -64,10 +90,6 @@ def load_study(study: Study) -> Dataset:
             )
             for criterion in sorted(each.ratings, key=position.__getitem__)
         )
-    if study.is_imported:
-        _forgo_the_excluded(study, dataset)
-    dataset.checks = list(_check_ratings(study))
-    _add_items(study, dataset)
     return dataset
 
 
@@ -98,29 +120,13 @@ def _forgo_the_excluded(study: Study, dataset: Dataset) -> None:
         dataset.rows = keeping_complete(dataset.rows, before, counted)
 
 
-def _own_responses(study: Study) -> Mapping[int, Sequence[str | None]]:
-    """Return, by assignment, the two responses that a rater saw in place of their task's."""
-    if study.live_turns:
-        return transcripts_of(study)
-    if study.is_imported:
-        differing = study.judgments.filter(responses__isnull=False)
-        return {
-            pk: texts for pk, texts in differing.values_list("assignment", "responses") if texts
-        }
-    return {}
-
-
-def _add_items(study: Study, dataset: Dataset) -> None:
-    """Add the turns, documents and metadata of the study's items to the dataset."""
-    whole = dict(study.documents.values_list("pk", "text")) if study.on_prompts else {}
-    columns = ("key", "snippet", "document", "earlier", "turns", "note", "metadata")
-    rows = study.shown_items.values_list(*columns)
-    for key, snippet, document, earlier, turns, note, metadata in rows:
-        dataset.turns[key] = earlier + turns
-        dataset.documents[key] = snippet
+def _add_items(items: QuerySet[StudyItem], dataset: Dataset) -> dict[int, str]:
+    """Add the items' metadata to the dataset, and return their keys by id."""
+    keys = {}
+    for pk, key, note, metadata in items.values_list("pk", "key", "note", "metadata"):
+        keys[pk] = key
         dataset.metadata[key] = (metadata | {"note": note}) if note else metadata
-        if document in whole:
-            dataset.whole_documents[key] = whole[document]
+    return keys
 
 
 def _notes_on_collection(study: Study) -> list[str]:

@@ -4,9 +4,9 @@ This module also chooses how to show responses that belong to no study.
 """
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 from evalsite.formats.files import storable
 from evalsite.formats.markdown import has_markdown
@@ -15,6 +15,28 @@ from evalsite.studies.tasks.context import ShownTurn, turn_with_role
 from evalsite.studies.tasks.showing.display import Display
 
 ChatMessage = dict[str, str]  # role and content, as chat models and their trainers take them
+
+
+class ItemTexts(NamedTuple):
+    """What raters saw around an item's responses."""
+
+    turns: Sequence[ShownTurn] = ()
+    passage: str = ""  # the part of the document that was in view
+    whole_document: str | None = None  # of a prompt, if not all of it was in view
+
+    @property
+    def document(self) -> str:
+        """A prompt's whole document or, for talk between people, the passage in view."""
+        return self.whole_document or self.passage
+
+
+class ItemStore(Protocol):
+    """Keeps the texts of items out of memory until they are asked for."""
+
+    def texts_of(self, items: Collection[str]) -> dict[str, ItemTexts]:
+        """Return the texts of a few items, without those that it doesn't know."""
+
+    def items_with_documents(self) -> set[str]: ...
 
 
 def context_cell(turns: Sequence[ShownTurn]) -> str:
@@ -67,10 +89,17 @@ def transcript_messages(transcript: str) -> list[ChatMessage]:
     ]
 
 
-def display_for_texts(responses: Iterable[str]) -> Display:
-    """Return the display that a new study would choose for these responses."""
-    texts = list(filter(None, responses))
-    whole = bool(texts) and all(map(is_transcript, texts))
-    if whole:
-        texts = [turn.text for text in texts for turn in parse_transcript(text)]
-    return Display(rendered=any(map(has_markdown, texts)), whole_conversations=whole)
+def display_for_texts(responses: Iterable[str | None]) -> Display:
+    """Return the display that a new study would choose for these responses, read in one pass."""
+    has_texts = in_texts = in_turns = False  # The last two tell where there is Markdown.
+    all_transcripts = True
+    for text in filter(None, responses):
+        has_texts = True
+        all_transcripts = all_transcripts and is_transcript(text)
+        in_texts = in_texts or has_markdown(text)
+        if all_transcripts:
+            in_turns = in_turns or any(has_markdown(turn.text) for turn in parse_transcript(text))
+        elif in_texts:
+            break
+    whole = has_texts and all_transcripts
+    return Display(rendered=in_turns if whole else in_texts, whole_conversations=whole)

@@ -9,10 +9,17 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from evalsite.analysis.dataset import Dataset
-from evalsite.analysis.item_texts import ChatMessage, context_messages, transcript_messages
+from evalsite.analysis.item_texts import (
+    ChatMessage,
+    ItemTexts,
+    context_messages,
+    transcript_messages,
+)
+from evalsite.analysis.stored_texts import TEXTS_AT_ONCE, read_in_twos
+from evalsite.corpora.store import batches
 from evalsite.formats.csv_writing import Writable
 from evalsite.formats.errors import InputError
-from evalsite.stats.ratings import Rating
+from evalsite.stats.ratings import Rating, Text
 
 _SMALLEST_MARGIN = 1e-9  # a smaller margin is only rounding error, and counts as a tie
 
@@ -21,8 +28,8 @@ class _Preference(NamedTuple):
     """Two responses to an item, and how strongly raters preferred one of them."""
 
     item: str
-    first: str | None
-    second: str | None
+    first: Text | None
+    second: Text | None
     margin: float  # above zero if raters preferred the first
 
 
@@ -52,24 +59,26 @@ def write_preference_pairs(file: Writable, dataset: Dataset, criterion: str = ""
     """
     rows = _on_criterion(dataset.counted_rows(), criterion)
     if dataset.design == "pairwise":
-        preferences = _pairwise_preferences(rows, dataset.scale.midpoint)
+        preferences = list(_pairwise_preferences(rows, dataset.scale.midpoint))
     else:
-        preferences = _absolute_preferences(rows)
+        preferences = list(_absolute_preferences(rows))
+    # The pairs are made twice over, so that their texts needn't all be held.
+    as_texts = all(
+        len(messages) == 1
+        for pair in _pairs(dataset, preferences)
+        if isinstance(pair, _Pair)
+        for messages in pair
+    )
     written = PairsWritten()
-    pairs = []
-    for preference in preferences:
-        pair = _pair(dataset, preference)
-        if isinstance(pair, _Pair):
-            pairs.append(pair)
-        else:
+    for pair in _pairs(dataset, preferences):
+        if not isinstance(pair, _Pair):
             written.left_out[pair] += 1
-    as_texts = all(len(messages) == 1 for pair in pairs for messages in pair)
-    for pair in pairs:
+            continue
         record: dict[str, Any] = pair._asdict()
         if as_texts:
             record = {key: messages[0]["content"] for key, messages in record.items()}
         file.write(json.dumps(record, ensure_ascii=False) + "\n")
-    written.count = len(pairs)
+        written.count += 1
     return written
 
 
@@ -101,7 +110,7 @@ def _pairwise_preferences(rows: list[Rating], midpoint: float) -> Iterator[_Pref
 
 def _absolute_preferences(rows: list[Rating]) -> Iterator[_Preference]:
     """Yield a preference for every two responses to an item, from their mean ratings."""
-    ratings: defaultdict[str, defaultdict[tuple[str, str | None], list[float]]]
+    ratings: defaultdict[str, defaultdict[tuple[str, Text | None], list[float]]]
     ratings = defaultdict(lambda: defaultdict(list))
     for row in rows:
         ratings[row.item][row.system_a, row.response_a].append(row.value)
@@ -111,9 +120,19 @@ def _absolute_preferences(rows: list[Rating]) -> Iterator[_Preference]:
             yield _Preference(item, first, second, first_mean - second_mean)
 
 
-def _pair(dataset: Dataset, preference: _Preference) -> _Pair | str:
-    """Return the training pair for a preference or, if there can be none, the reason why."""
-    item, chosen, rejected, margin = preference
+def _pairs(dataset: Dataset, preferences: list[_Preference]) -> Iterator[_Pair | str]:
+    """Yield the training pair for each preference or, if there can be none, the reason why."""
+    for part in batches(preferences, TEXTS_AT_ONCE):
+        texts = dataset.texts_of({each.item for each in part})
+        responses = read_in_twos((each.first, each.second) for each in part)
+        for each, (first, second) in zip(part, responses, strict=True):
+            yield _pair(dataset, texts[each.item], first, second, each.margin)
+
+
+def _pair(
+    dataset: Dataset, texts: ItemTexts, chosen: str | None, rejected: str | None, margin: float
+) -> _Pair | str:
+    """Make one of `_pairs`. The two responses change places if the margin is below zero."""
     if chosen is None or rejected is None:
         return "Left out because their texts aren't known"
     if chosen.strip() == rejected.strip():
@@ -123,7 +142,7 @@ def _pair(dataset: Dataset, preference: _Preference) -> _Pair | str:
     if margin < 0:
         chosen, rejected = rejected, chosen
 
-    prompt = context_messages(dataset.turns.get(item, []))
+    prompt = context_messages(texts.turns)
     if dataset.display.whole_conversations:
         winner, loser = transcript_messages(chosen), transcript_messages(rejected)
         opening = _shared_opening(winner, loser)
@@ -134,8 +153,8 @@ def _pair(dataset: Dataset, preference: _Preference) -> _Pair | str:
         loser = [{"role": "assistant", "content": rejected}]
     if not (prompt and winner and loser) or prompt[-1]["role"] != "user":
         return "Left out because they answer no known, shared prompt"
-    if document := dataset.document_of(item):
-        prompt = _with_document(prompt, document)
+    if texts.document:
+        prompt = _with_document(prompt, texts.document)
     return _Pair(prompt, winner, loser)
 
 

@@ -3,7 +3,6 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -20,10 +19,13 @@ from evalsite.analysis.export_columns import (
 )
 from evalsite.analysis.item_texts import (
     ChatMessage,
+    ItemTexts,
     context_cell,
     context_messages,
     transcript_messages,
 )
+from evalsite.analysis.stored_texts import TEXTS_AT_ONCE, read_in_twos
+from evalsite.corpora.store import batches
 from evalsite.formats.csv_writing import Writable, write_csv
 from evalsite.stats.ratings import Rating
 from evalsite.studies.tasks.context import system_turns
@@ -48,24 +50,29 @@ def write_judgments(
     if dataset.display.whole_conversations:
         message_columns = PAIRWISE_MESSAGES if pairwise else ABSOLUTE_MESSAGES
     columns = ["item", "rater", "criterion", *design_columns, *_SHARED, "context", *message_columns]
-    if any(dataset.documents.values()) or dataset.whole_documents:
+    if dataset.items_with_documents():
         columns.append("document")
     names = {name for metadata in dataset.metadata.values() for name in metadata}
     metadata_columns = export_columns.metadata_columns(names)
 
-    @lru_cache(maxsize=1024)
-    def about_item(item: str) -> dict[str, Any]:
+    def about_item(item: str, texts: ItemTexts) -> dict[str, Any]:
         metadata = dataset.metadata.get(item, {})
         cells = {column: metadata.get(name, "") for name, column in metadata_columns.items()}
-        cells["context"] = context_cell(dataset.turns.get(item, []))
-        return cells | {"document": dataset.document_of(item)}
+        return cells | {"context": context_cell(texts.turns), "document": texts.document}
 
-    def cells(record: dict[str, Any]) -> list[Any]:
-        record |= about_item(record["item"])
-        for column, source in message_columns.items():
-            messages = _conversation(dataset, record["item"], record[source] or "")
-            record[column] = json.dumps(messages, ensure_ascii=False) if form == "csv" else messages
-        return [record[name] for name in columns]
+    def with_texts(records: list[dict[str, Any]]) -> Iterator[list[Any]]:
+        """Yield the rows of a few records, whose texts are read together."""
+        texts = dataset.texts_of({record["item"] for record in records})
+        about = {item: about_item(item, own) for item, own in texts.items()}
+        responses = read_in_twos((record["response_a"], record["response_b"]) for record in records)
+        for record, (a, b) in zip(records, responses, strict=True):
+            record |= about[record["item"]]
+            record |= {"response": a, "response_a": a, "response_b": b}
+            for column, source in message_columns.items():
+                messages = _conversation(texts[record["item"]], record[source] or "")
+                as_text = form == "csv"
+                record[column] = json.dumps(messages, ensure_ascii=False) if as_text else messages
+            yield [record[name] for name in columns]
 
     # New columns go last, so that a program that reads by position still finds the others.
     columns += [*metadata_columns.values(), *VERDICT_COLUMNS]
@@ -75,7 +82,8 @@ def write_judgments(
         columns.append(LACKS_RATERS)
     if model_votes.are_votes_of_a_model(dataset.notes):
         columns.append(VOTES_OF_MODEL)
-    rows = map(cells, _records(dataset, everything))
+    parts = batches(_records(dataset, everything), TEXTS_AT_ONCE)
+    rows = chain.from_iterable(map(with_texts, parts))
     if form == "csv":
         write_csv(file, columns, rows, byte_order_mark=for_excel)
     else:
@@ -83,14 +91,14 @@ def write_judgments(
             file.write(json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False) + "\n")
 
 
-def _conversation(dataset: Dataset, item: str, transcript: str) -> list[ChatMessage]:
+def _conversation(texts: ItemTexts, transcript: str) -> list[ChatMessage]:
     """Return a transcript as chat messages, preceded by the item's system messages."""
-    instructions = system_turns(dataset.turns.get(item, []))
+    instructions = system_turns(texts.turns)
     return context_messages(instructions) + transcript_messages(transcript)
 
 
 def _records(dataset: Dataset, everything: bool) -> Iterator[dict[str, Any]]:
-    """Yield the cells of each rating to export, by column, apart from those about its item."""
+    """Yield the cells of each rating to export, by column, before any text is read."""
     labelled = chain(
         ((row, "excluded" if row.rater in dataset.excluded else "counted") for row in dataset.rows),
         ((row, "surplus") for row in dataset.surplus),
@@ -118,7 +126,6 @@ def _derived_cells(row: Rating) -> dict[str, object]:
     first = row.system_a if row.a_first else row.system_b
     return {
         "system": row.system_a,
-        "response": row.response_a,
         "shown_first": None if row.a_first is None else first,
         "by_hand": int(row.by_hand),
     }

@@ -4,13 +4,12 @@ A route's docstring is its description in the OpenAPI document. The site's API p
 plain text, so it must have no markup.
 """
 
-import io
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from ninja import Body, File, Query
 from ninja.files import UploadedFile
 from ninja.parser import Parser
@@ -21,8 +20,9 @@ from evalsite.accounts.log.recording import note_real_ids
 from evalsite.accounts.models import Role
 from evalsite.accounts.trust import Privilege, require
 from evalsite.analysis.combining.joining import combine
-from evalsite.analysis.exporting import export_study
-from evalsite.analysis.from_study import load_study
+from evalsite.analysis.from_study import load_tasks
+from evalsite.analysis.keeping.results import result_of
+from evalsite.analysis.keeping.work import Work
 from evalsite.api import exports, replies, schemas
 from evalsite.api.access import Token, find_corpus, find_study, project_to_write
 from evalsite.api.choices import AnalysisChoices
@@ -35,6 +35,7 @@ from evalsite.formats.outputs.options import Options
 from evalsite.raters.shortfall import shortfall_of
 from evalsite.rating.pages.parts import public_url
 from evalsite.rating.progress import counted_judgments, progress_of
+from evalsite.reports import writers
 from evalsite.reports.preregistration.document import preregistration_of
 from evalsite.studies.lifecycle.collecting import is_collecting
 from evalsite.studies.lifecycle.new_system import compare_new_system
@@ -185,7 +186,7 @@ def read_progress(request: HttpRequest, slug: str) -> Any:
 @api.get("/studies/{slug:slug}/judgments", response=exports.ExportLine)
 def read_judgments(
     request: HttpRequest, slug: str, choices: Query[schemas.ExportChoices]
-) -> HttpResponse:
+) -> FileResponse:
     """Export a study's judgments, as the command export_study does.
 
     With form=dpo, the export has pairs of chosen and rejected responses instead.
@@ -193,11 +194,11 @@ def read_judgments(
     study = find_study(request, slug, Role.VIEWER)
     if choices.rater_ids:
         _allow_real_ids(request, [slug])
-    file = io.StringIO()
-    note = export_study(file, study, **choices.model_dump(), for_excel=False)
+    options = choices.model_dump() | {"for_excel": False}
+    file, note = Work(writers.export, [study], options).as_file()
     headers = {replies.SUMMARY_HEADER: note} if note else {}
     media_type = "text/csv" if choices.form == "csv" else "application/jsonl"
-    return HttpResponse(file.getvalue(), f"{media_type}; charset=utf-8", headers=headers)
+    return FileResponse(file, content_type=f"{media_type}; charset=utf-8", headers=headers)
 
 
 @api.get("/studies/{slug:slug}/results", response=exports.Results)
@@ -217,16 +218,25 @@ def read_combined_results(
 def _results(request: HttpRequest, slugs: list[str], choices: AnalysisChoices) -> HttpResponse:
     studies = [find_study(request, slug, Role.VIEWER) for slug in slugs]
     check_may_combine(request.user, studies)
-    dataset = combine(map(load_study, studies))
     # Excluding a rater by their real id would show whether they took part, and under which
     # pseudonym. So it needs the same role as seeing real ids does.
-    if choices.rater_ids or not set(choices.exclude) <= dataset.rater_ids.keys():
+    if choices.rater_ids or not _are_pseudonyms(choices.exclude, studies):
         _allow_real_ids(request, slugs)
-    dataset = dataset.excluding(choices.exclude)
-    if choices.rater_ids:
-        dataset = dataset.with_real_ids()
-    report = dataset.analyse(choices.method(), choices.by)
-    return api.create_response(request, report.as_json(), status=200)
+    options = choices.model_dump(include={"by", "exclude", "rater_ids"})
+    work = Work(writers.results, studies, options | {"method": asdict(choices.method())})
+    if choices.rater_ids:  # Real ids are kept in one place only.
+        with work.done() as (file, _):
+            content = file.read()
+    else:
+        content = result_of(work)
+    return HttpResponse(content, api.get_content_type())
+
+
+def _are_pseudonyms(names: list[str], studies: list[Study]) -> bool:
+    if not names:
+        return True
+    without_ratings = combine(load_tasks(study, []) for study in studies)
+    return set(names) <= without_ratings.rater_ids.keys()
 
 
 def _allow_real_ids(request: HttpRequest, slugs: list[str]) -> None:

@@ -16,7 +16,8 @@ FORMAT_VERSION = 1
 MANIFEST = "manifest.json"
 
 # Sign-in sessions are short-lived. So are throttle counts, whose keys come from IP addresses.
-_NOT_BACKED_UP = ("sessions.session", "access.submission", "access.tally")
+# Kept results are made again when they are wanted.
+_NOT_BACKED_UP = ("sessions.session", "access.submission", "access.tally", "analysis.keptresult")
 
 
 def kept_models(apps: Apps) -> dict[str, type[Model]]:

@@ -2,14 +2,16 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
 from itertools import chain
-from typing import Protocol
+from typing import IO, Protocol
 
 from evalsite.formats.tables.rows import FORMULA
 
 BYTE_ORDER_MARK = "\ufeff"
-SPOOLED_IN_MEMORY = 2**24  # bytes
+SPOOLED_IN_MEMORY = 2**20  # bytes
 WRITTEN_AT_ONCE = 2**16  # characters
 
 # The csv module leaves leading spaces and, before Python 3.13, a lone carriage return unquoted.
@@ -37,18 +39,42 @@ def write_csv(
         for line in lines:
             file.write(line)
         return
-    with tempfile.SpooledTemporaryFile(
-        SPOOLED_IN_MEMORY, "w+", encoding="utf-8", newline="\n"
-    ) as spool:
-        mark = ""
+    with held_back(file) as spool:
         for line in lines:
             spool.write(line)
             if not line.isascii():
-                mark = BYTE_ORDER_MARK
-        spool.seek(0)
-        while whole_lines := spool.readlines(WRITTEN_AT_ONCE):
-            file.write(mark + "".join(whole_lines))
-            mark = ""
+                spool.opening = BYTE_ORDER_MARK
+
+
+@dataclass
+class _Spool:
+    write: Callable[[str], object]
+    opening: str = ""  # goes before all that was written
+
+
+@contextmanager
+def held_back(file: Writable) -> Iterator[_Spool]:
+    """Gather lines in a temporary file, and write them to `file` only if all of them were made."""
+    with tempfile.SpooledTemporaryFile(
+        SPOOLED_IN_MEMORY, "w+", encoding="utf-8", newline="\n"
+    ) as lines:
+        spool = _Spool(lines.write)
+        yield spool
+        lines.seek(0)
+        opening = spool.opening
+        while whole_lines := lines.readlines(WRITTEN_AT_ONCE):
+            file.write(opening + "".join(whole_lines))
+            opening = ""
+
+
+class AsUtf8:
+    """Lets text be written to a binary file."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def write(self, text: str, /) -> int:
+        return self._file.write(text.encode())
 
 
 def write_list_for_upload(file: Writable, rows: Iterable[Sequence[object]]) -> None:

@@ -6,6 +6,7 @@ disagree. Looks are frequent, which is why this is plain SQL and reads no texts.
 
 import json
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Q
@@ -38,15 +39,38 @@ def read_judgments(study: Study, is_full: bool) -> Judged:
     """Read all of a study's judgments. Ask whether it `is_full` first, as more may be arriving."""
     # One query tells which pairs are over, since a look may resume one at any moment.
     unfinished = _unfinished_pairs(study) if is_full and not study.is_imported else None
+    judgments, excluded, changed = _read(study, "given.study_id = %s", study.pk)
+    if not study.is_imported:
+        if changed & excluded:
+            _mark_replacements(study, judgments, excluded)
+        if unfinished is not None:
+            _forgo_the_rest(study, judgments, excluded, unfinished)
+    return Judged(judgments, excluded)
+
+
+def judgments_of_tasks(study: Study, tasks: Collection[int]) -> Judged:
+    """Read the judgments of a few tasks, to be shown. No verdict can be given from them.
+
+    Their `planned` and `by_hand` lack what only the whole study can tell.
+    """
+    places = ", ".join(["%s"] * len(tasks)) or "NULL"
+    judgments, excluded, _ = _read(study, f"shown.task_id IN ({places})", *tasks)
+    return Judged(judgments, excluded)
+
+
+def _read(
+    study: Study, condition: str, *values: int
+) -> tuple[list[StoredJudgment], set[int], set[int]]:
+    """Return the judgments that meet a condition, and then what `_excluded_and_changed` does."""
     found = sql.all_rows(
-        """SELECT shown.id, shown.task_id, shown.item_id, task.system_a, task.system_b,
+        f"""SELECT shown.id, shown.task_id, shown.item_id, task.system_a, task.system_b,
             shown.participation_id, shown.a_first, given.seconds, given.ratings, given.surplus,
             given.planned, given.by_hand
         FROM studies_judgment given
         JOIN studies_assignment shown ON shown.id = given.assignment_id
         JOIN studies_task task ON task.id = shown.task_id
-        WHERE given.study_id = %s ORDER BY given.id""",
-        study.pk,
+        WHERE {condition} ORDER BY given.id""",
+        *values,
     )
     excluded, changed = _excluded_and_changed(study)
     plan = None if study.is_imported else study.planned_per_comparison
@@ -82,12 +106,7 @@ def read_judgments(study: Study, is_full: bool) -> Judged:
             by_hand,
         ) in found
     ]
-    if not study.is_imported:
-        if changed & excluded:
-            _mark_replacements(study, judgments, excluded)
-        if unfinished is not None:
-            _forgo_the_rest(study, judgments, excluded, unfinished)
-    return Judged(judgments, excluded)
+    return judgments, excluded, changed
 
 
 def _excluded_and_changed(study: Study) -> tuple[set[int], set[int]]:

@@ -1,17 +1,23 @@
 """The set of files to hand to a co-author."""
 
-import io
 import json
+import shutil
+import tempfile
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import IO
 
 from django.template.loader import render_to_string
 
 from evalsite.analysis.dataset import Dataset
-from evalsite.analysis.drilldown import Selection, judged_tasks
+from evalsite.analysis.drilldown import judged_tasks
 from evalsite.analysis.raw_export import write_judgments
+from evalsite.analysis.task_index import Selection, TaskIndex
+from evalsite.formats.csv_writing import AsUtf8
 from evalsite.reports.contents import all_charts, all_tables
 from evalsite.reports.diagnostic_tables import rater_table
 from evalsite.reports.findings import findings_context
@@ -20,6 +26,7 @@ from evalsite.reports.paper.files import paper_files
 from evalsite.reports.table_formats import as_csv, as_markdown
 from evalsite.stats.ratings import Rating
 from evalsite.stats.report import Report
+from evalsite.tokens import new_token
 
 DISPUTED_TASKS_SHOWN = 10
 
@@ -28,19 +35,23 @@ _STYLE_SHEETS = ("base.css", "staff.css", "markdown.css", "print.css")
 _UNIX = 3
 _READABLE_FILE = 0o100644 << 16
 
+# A file's bytes or, if they grow with the judgments, the function that writes them.
+Content = bytes | Callable[[IO[bytes]], None]
+
 
 def standalone_page(dataset: Dataset, report: Report) -> str:
     """Render the report as one HTML page that holds its own styles and charts."""
+    disputed = TaskIndex.of(dataset).select(Selection())[:DISPUTED_TASKS_SHOWN]
     context = findings_context(report) | {
         "name": dataset.name,
         "styles": "".join((_STYLES / name).read_text("utf-8") for name in _STYLE_SHEETS),
         "raters": rater_table(report.diagnostics.raters),
-        "tasks": judged_tasks(dataset, Selection())[:DISPUTED_TASKS_SHOWN],
+        "tasks": judged_tasks(dataset, disputed, Selection()),
     }
     return render_to_string("report.html", context)
 
 
-def report_files(dataset: Dataset, report: Report) -> Iterator[tuple[str, bytes]]:
+def report_files(dataset: Dataset, report: Report) -> Iterator[tuple[str, Content]]:
     """Yield the relative path and the content of each file in a report's bundle.
 
     No path contains a user's text, so every path is safe to write to.
@@ -55,21 +66,58 @@ def report_files(dataset: Dataset, report: Report) -> Iterator[tuple[str, bytes]
         yield f"figures/{chart.name}.svg", chart.svg()
     yield from paper_files(report)
     for form in ("csv", "jsonl"):
-        file = io.StringIO()
-        write_judgments(file, dataset, form, everything=True)
-        yield f"judgments.{form}", file.getvalue().encode()
+        yield f"judgments.{form}", partial(_write_judgments, dataset, form)
 
 
-def as_zip(folder: str, files: Iterable[tuple[str, bytes]]) -> bytes:
+def _write_judgments(dataset: Dataset, form: str, file: IO[bytes]) -> None:
+    write_judgments(AsUtf8(file), dataset, form, everything=True)
+
+
+def _write(file: IO[bytes], content: Content) -> None:
+    if isinstance(content, bytes):
+        file.write(content)
+    else:
+        content(file)
+
+
+def write_zip(packed: IO[bytes], folder: str, files: Iterable[tuple[str, Content]]) -> None:
     """Pack files into a folder of a zip archive, whose bytes don't depend on when or where."""
-    packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         for name, content in files:
             entry = zipfile.ZipInfo(f"{folder}/{name}")  # dated 1 January 1980
             entry.create_system = _UNIX
             entry.external_attr = _READABLE_FILE
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    return packed.getvalue()
+            entry.compress_type = zipfile.ZIP_DEFLATED
+            # The size must be known first, since an entry of over 2 GB has another header.
+            with tempfile.TemporaryFile() as whole:
+                _write(whole, content)
+                entry.file_size = whole.tell()
+                whole.seek(0)
+                with archive.open(entry, "w") as file:
+                    shutil.copyfileobj(whole, file)
+
+
+def write_folder(folder: Path, files: Iterable[tuple[str, Content]]) -> int:
+    """Write files into a new or empty folder, and count them. None appears until all are done."""
+    is_new = not folder.exists()
+    unfinished = folder / f"unfinished-{new_token()[:8]}"
+    count = 0
+    try:
+        for name, content in files:
+            (unfinished / name).parent.mkdir(parents=True, exist_ok=True)
+            with (unfinished / name).open("wb") as file:
+                _write(file, content)
+            count += 1
+    except BaseException:
+        shutil.rmtree(unfinished, ignore_errors=True)
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()
+        raise
+    for path in list(unfinished.iterdir()):
+        path.rename(folder / path.name)
+    unfinished.rmdir()
+    return count
 
 
 def in_fixed_order(dataset: Dataset) -> Dataset:

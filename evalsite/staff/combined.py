@@ -1,17 +1,20 @@
 """The page that shows the results of several studies together."""
 
+import json
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from evalsite.accounts.access import check_may_combine, visible
 from evalsite.accounts.models import Role
-from evalsite.analysis.combining.joining import combine
-from evalsite.analysis.from_study import load_study
+from evalsite.analysis.keeping.results import Failed, UnderWay
+from evalsite.analysis.keeping.work import Work
 from evalsite.formats.errors import InputError
 from evalsite.formats.files import storable
+from evalsite.reports import writers
 from evalsite.staff.access import signed_in, study_for
-from evalsite.staff.analysing import findings_for
+from evalsite.staff.waiting import ask_for, state_context, waiting_page
 from evalsite.studies.models import Study
 
 SEPARATOR = "+"  # between slugs in the address, since no slug has one
@@ -36,8 +39,17 @@ def combined_results(request: HttpRequest, names: str) -> HttpResponse:
     studies = [study_for(request, slug, Role.VIEWER) for slug in slugs]
     try:
         check_may_combine(request.user, studies)
-        dataset = combine(map(load_study, studies))
     except InputError as error:
-        messages.error(request, str(error))
-        return redirect("studies")
-    return render(request, "staff/combined.html", findings_for(request, dataset) | {"slugs": slugs})
+        return _refuse(request, str(error))
+    state = ask_for(request, Work(writers.findings, studies, {"by": request.GET.get("by", "")}))
+    if isinstance(state, Failed):
+        return _refuse(request, state.cause)
+    if isinstance(state, UnderWay):
+        return waiting_page(request, "staff/combined.html", {"slugs": slugs}, state)
+    context = {"slugs": slugs, "findings": json.loads(state.content)}
+    return render(request, "staff/combined.html", context | state_context(state))
+
+
+def _refuse(request: HttpRequest, cause: str) -> HttpResponse:
+    messages.error(request, cause)
+    return redirect("studies")

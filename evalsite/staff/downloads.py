@@ -8,22 +8,16 @@ from evalsite.accounts.access import (
     has_role,
 )
 from evalsite.accounts.models import Role
-from evalsite.analysis.dataset import Dataset
-from evalsite.analysis.exporting import ExportForm, export_study
-from evalsite.analysis.from_study import load_study
-from evalsite.reports.bundle import as_zip, report_files, standalone_page
+from evalsite.analysis.exporting import ExportForm
+from evalsite.analysis.keeping.work import Work, Writer
+from evalsite.reports import writers
 from evalsite.staff.access import (
     own_study_for,
     signed_in,
     study_for,
 )
-from evalsite.staff.analysing import report_for
 from evalsite.studies.spec.defining import as_toml
 from evalsite.studies.spec.saving import CODES
-
-
-def _dataset(request: HttpRequest, slug: str) -> Dataset:
-    return load_study(study_for(request, slug, Role.VIEWER))
 
 
 def attachment(name: str, content: bytes) -> FileResponse:
@@ -31,30 +25,33 @@ def attachment(name: str, content: bytes) -> FileResponse:
     return FileResponse(io.BytesIO(content), as_attachment=True, filename=name)
 
 
+def _download(
+    request: HttpRequest, slug: str, name: str, writer: Writer, **options: str
+) -> FileResponse:
+    """Have a file made from a study, and send it as `name`."""
+    file, _ = Work(writer, [study_for(request, slug, Role.VIEWER)], options).as_file()
+    return FileResponse(file, as_attachment=True, filename=name)
+
+
 @signed_in
 def judgments(request: HttpRequest, slug: str, form: ExportForm) -> FileResponse:
     """Send what `export_study` prints in the given format."""
-    file = io.StringIO()
-    export_study(file, study_for(request, slug, Role.VIEWER), form)
     name = f"{slug}-dpo.jsonl" if form == "dpo" else f"{slug}.{form}"
-    return attachment(name, file.getvalue().encode())
+    return _download(request, slug, name, writers.export, form=form)
 
 
 @signed_in
 def report_page(request: HttpRequest, slug: str) -> FileResponse:
     """Send the report as one HTML file."""
-    dataset = _dataset(request, slug)
-    report, _ = report_for(request, dataset)
-    return attachment(f"{slug}.html", standalone_page(dataset, report).encode())
+    by = request.GET.get("by", "")
+    return _download(request, slug, f"{slug}.html", writers.report_page, by=by)
 
 
 @signed_in
 def report_archive(request: HttpRequest, slug: str) -> FileResponse:
     """Send a zip file of the report with its tables, figures and judgments."""
-    dataset = _dataset(request, slug)
-    report, _ = report_for(request, dataset)
-    files = report_files(dataset, report)
-    return attachment(f"{slug}.zip", as_zip(slug, files))
+    by = request.GET.get("by", "")
+    return _download(request, slug, f"{slug}.zip", writers.report_archive, by=by)
 
 
 @signed_in

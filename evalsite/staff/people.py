@@ -1,5 +1,7 @@
 """The pages that list a study's raters, show each rater, and act on a rater."""
 
+import json
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count, Q
@@ -9,7 +11,8 @@ from django.views.decorators.http import require_POST
 
 from evalsite.accounts.access import fetch, has_role
 from evalsite.accounts.models import Role
-from evalsite.analysis.from_study import load_study
+from evalsite.analysis.keeping.results import Ready
+from evalsite.analysis.keeping.work import Work
 from evalsite.raters.erasure import erase_rater
 from evalsite.raters.exclusion import set_excluded
 from evalsite.raters.lists import set_blocked
@@ -17,14 +20,13 @@ from evalsite.raters.pay.approval_and_bonuses import decide_payment, payment_of,
 from evalsite.raters.tally import tally_of
 from evalsite.rating.assignment.holdings import judgments_of
 from evalsite.rating.pages.parts import public_url
-from evalsite.rating.progress import counted_judgments
+from evalsite.reports import writers
 from evalsite.staff import rater_messages
 from evalsite.staff.access import signed_in, study_for
+from evalsite.staff.waiting import ask_for, state_context
 from evalsite.studies.models import Participation
 
 RATERS_PER_PAGE = 100
-# In a larger study, only the report gives each rater's share, speed and agreement with the others.
-MOST_JUDGMENTS_COMPARED = 30_000
 
 
 def _person(request: HttpRequest, slug: str, pseudonym: str, role: Role) -> Participation:
@@ -44,9 +46,9 @@ def raters(request: HttpRequest, slug: str) -> HttpResponse:
             matches |= Q(own_code__iexact=sought) | Q(submission_id__iexact=sought)
         people = people.filter(matches)
     page = Paginator(people, RATERS_PER_PAGE).get_page(request.GET.get("page"))
-    profiles = {}
-    if counted_judgments(study) <= MOST_JUDGMENTS_COMPARED:
-        profiles = {profile.rater: profile for profile in load_study(study).rater_profiles()}
+    # The list is of use without the profiles, so it doesn't wait for them.
+    state = ask_for(request, Work(writers.rater_profiles, [study]))
+    profiles = json.loads(state.content) if isinstance(state, Ready) else {}
     surplus = dict(
         study.judgments.filter(surplus=True, assignment__participation__in=list(page))
         .values_list("assignment__participation")
@@ -58,7 +60,7 @@ def raters(request: HttpRequest, slug: str) -> HttpResponse:
         "rows": [(each, profiles.get(each.pseudonym), surplus.get(each.pk)) for each in page],
         "very_fast": very_fast_raters(study),
     }
-    return render(request, "staff/raters.html", context)
+    return render(request, "staff/raters.html", context | state_context(state))
 
 
 @signed_in

@@ -1,5 +1,9 @@
 """The pages that list the studies, and that show a study's results and the tasks behind them."""
 
+import io
+import json
+from typing import Any, cast
+
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -7,13 +11,17 @@ from django.urls import reverse
 
 from evalsite.accounts.access import visible
 from evalsite.accounts.models import Role
-from evalsite.analysis.drilldown import Selection, judged_tasks
-from evalsite.analysis.from_study import load_study
+from evalsite.analysis.drilldown import judged_tasks
+from evalsite.analysis.from_study import load_tasks
+from evalsite.analysis.keeping.results import Ready
+from evalsite.analysis.keeping.work import Work
+from evalsite.analysis.task_index import Selection, TaskIndex
+from evalsite.formats.files import storable
 from evalsite.rating.progress import counted_judgments
-from evalsite.rating.stopping import judgments_saved
+from evalsite.reports import writers
 from evalsite.staff.access import signed_in, study_for
-from evalsite.staff.analysing import findings_for
 from evalsite.staff.recruiting import rater_link
+from evalsite.staff.waiting import ask_for, state_context, waiting_page
 from evalsite.studies.models import Study
 from evalsite.studies.undo.archiving import is_listed_study
 
@@ -34,20 +42,16 @@ def studies(request: HttpRequest) -> HttpResponse:
 @signed_in
 def results(request: HttpRequest, slug: str) -> HttpResponse:
     study = study_for(request, slug, Role.VIEWER)
-    findings = findings_for(request, load_study(study))
-    to_come = study.slots.filter(filled=False).count()
-    saved = judgments_saved(study)
-    # A study that was closed early says so in its notes.
-    forgone = study.judgments_wanted - findings["report"].judgments - to_come - saved
-    context = findings | {
+    options = {"by": request.GET.get("by", ""), "tasks_url": reverse("tasks", args=[slug])}
+    state = ask_for(request, Work(writers.findings, [study], options))
+    if not isinstance(state, Ready):
+        return waiting_page(request, "staff/results.html", {"study": study}, state)
+    context = {
         "study": study,
+        "findings": json.loads(state.content),
         "link": rater_link(request, study),
-        "tasks_url": reverse("tasks", args=[slug]),
-        "surplus": study.judgments.filter(surplus=True).count(),
-        "saved": saved,
-        "forgone": max(forgone, 0) if study.launched_at else 0,
     }
-    return render(request, "staff/results.html", context)
+    return render(request, "staff/results.html", context | state_context(state))
 
 
 @signed_in
@@ -55,8 +59,16 @@ def tasks(request: HttpRequest, slug: str) -> HttpResponse:
     """Show the judged tasks that the query selects, the most disputed first."""
     study = study_for(request, slug, Role.VIEWER)
     selection = Selection.from_query(request.GET)
-    found = judged_tasks(load_study(study), selection)
-    page = Paginator(found, TASKS_PER_PAGE).get_page(request.GET.get("page"))
-    return render(
-        request, "staff/tasks.html", {"study": study, "selection": selection, "page": page}
-    )
+    # An excluded rater's ratings are added to the others, which makes an index of its own.
+    excluded = study.participations.filter(excluded=True, pseudonym=storable(selection.rater))
+    also = selection.rater if excluded.exists() else ""
+    state = ask_for(request, Work(writers.task_index, [study], {"also": also}))
+    if not isinstance(state, Ready):
+        return waiting_page(request, "staff/tasks.html", {"study": study}, state)
+    found = TaskIndex.load(io.BytesIO(state.content)).select(selection)
+    pages: Paginator[Any] = Paginator(cast(Any, found), TASKS_PER_PAGE)
+    page = pages.get_page(request.GET.get("page"))
+    keys = list(page)
+    page.object_list = judged_tasks(load_tasks(study, keys), keys, selection)
+    context = {"study": study, "selection": selection, "page": page}
+    return render(request, "staff/tasks.html", context | state_context(state))

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from operator import itemgetter
 
+from evalsite.analysis.keeping.work import are_small
 from evalsite.raters.pay.reward_and_cost import estimate
 from evalsite.rating.standings import standings_of
 from evalsite.rating.stopping import StoredStanding, as_stored, judgments_saved
@@ -13,8 +14,6 @@ from evalsite.studies.lifecycle.collecting import is_full
 from evalsite.studies.models import Look, Study
 
 MOST_SHOWN = 200
-# An open dashboard asks every few seconds, so a study with more judgments shows its last look.
-MOST_JUDGMENTS_READ = 20_000
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ def describe_standings(study: Study) -> Standings | None:
     money = plan.cost / plan.raters * (saved // max(study.tasks_each, 1)) if saved else 0.0
     is_closed = study.state == Study.State.CLOSED
     standings, to_stop, judgments_at_look = look.standings, look.stopped, None
-    if study.judgments.count() > MOST_JUDGMENTS_READ:
+    if not are_small([study]):  # An open dashboard asks every few seconds.
         judgments_at_look = look.judgments
     else:
         present = standings_of(study, read_judgments(study, is_full(study)))

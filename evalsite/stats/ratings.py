@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import count
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,27 @@ class Scale:
         return f"{self.low:g} to {self.high:g}"
 
 
+class Style(NamedTuple):
+    """A text's characters, and its Markdown headings, list items and bold spans."""
+
+    length: int
+    headings: int
+    lists: int
+    bold: int
+
+
+class MeasuredText(Protocol):
+    """Stands for a text whose words are kept elsewhere, with all that the statistics need of it."""
+
+    @property
+    def style(self) -> Style: ...
+
+    def __len__(self) -> int: ...
+
+
+Text = str | MeasuredText
+
+
 class Rating(NamedTuple):
     """One rater's answer on one criterion. With a `system_b`, higher favours `system_a`."""
 
@@ -54,8 +75,8 @@ class Rating(NamedTuple):
     value: float
     a_first: bool | None = None  # whether system_a's response was shown first
     seconds: float | None = None  # how long the whole judgment took
-    response_a: str | None = None
-    response_b: str | None = None
+    response_a: Text | None = None
+    response_b: Text | None = None
     # How many judgments were planned for each comparison when this one was given. None means that
     # no more were. In an absolute design, a comparison has the judgments of two systems.
     planned: int | None = None
@@ -192,10 +213,10 @@ def group(*columns: Ints) -> Ints:
         occurs = np.zeros(size, dtype=bool)
         occurs[codes] = True
         numbers = np.cumsum(occurs, dtype=np.min_scalar_type(size))
-        return np.subtract(numbers[codes], 1, out=codes, dtype=np.int64)
-    order = np.argsort(codes)
-    is_new = _differs_from_last(codes[order])
-    codes[order] = np.cumsum(is_new)
+        codes[:] = numbers[codes]
+    else:
+        order = np.argsort(codes)
+        codes[order] = np.cumsum(_differs_from_last(codes[order]))
     codes -= 1
     return codes
 
@@ -252,13 +273,16 @@ def split_by(codes: Ints, rows: Ints) -> Iterator[tuple[int, Ints]]:
     return zip(codes[rows[starts]].tolist(), np.split(rows, starts)[1:], strict=True)
 
 
-def tabulate(rows: Sequence[Rating], design: Design, scale: Scale) -> Ratings:
+def tabulate(
+    rows: Sequence[Rating], design: Design, scale: Scale, with_lengths: bool = True
+) -> Ratings:
     """Turn a list of ratings into arrays, sorted so that the list's order doesn't matter.
 
     In a pairwise design, all ratings of a unit are made to name the two systems in the same order.
-    A rating whose systems are swapped for this is mirrored about the scale's midpoint.
+    A rating whose systems are swapped for this is mirrored about the scale's midpoint. Where
+    `length` won't be used, `with_lengths=False` saves measuring the texts that are kept elsewhere.
     """
-    columns = _Columns(rows, design)
+    columns = _Columns(rows, design, with_lengths)
     if design == "pairwise":
         columns.align_systems(scale)
     order = columns.sort()
@@ -280,8 +304,8 @@ class _Columns:
     There may be millions of rows, so they are read once, and one array at a time is copied.
     """
 
-    def __init__(self, rows: Sequence[Rating], design: Design) -> None:
-        self.size = len(rows)
+    def __init__(self, rows: Sequence[Rating], design: Design, with_lengths: bool) -> None:
+        self.size, self._design, self._with_lengths = len(rows), design, with_lengths
         self.arrays: dict[str, Any] = {"swapped": np.zeros(self.size, dtype=bool)}
         # Each name first gets the next free code. The two columns of systems share theirs.
         self._codes: dict[str, defaultdict[str, int]] = {}
@@ -293,10 +317,10 @@ class _Columns:
         for name in ("value", "side", "seconds", "length", "planned"):
             self.arrays[name] = np.broadcast_to(np.nan, self.size)  # takes no memory
         for start in range(0, self.size, _ROWS_AT_ONCE):
-            self._read(rows[start : start + _ROWS_AT_ONCE], start, design)
+            self._read(rows[start : start + _ROWS_AT_ONCE], start)
         self.names = {name: self._alphabetise(name) for name in self._codes}
 
-    def _read(self, rows: Sequence[Rating], start: int, design: Design) -> None:
+    def _read(self, rows: Sequence[Rating], start: int) -> None:
         cells: list[Any] = []
         for row in rows:
             cells += row
@@ -310,9 +334,10 @@ class _Columns:
 
         numbers = {name: _numbers(fields[name]) for name in ("value", "seconds", "planned")}
         numbers["side"] = 2 * _numbers(fields["a_first"]) - 1
-        numbers["length"] = _lengths(fields["response_a"])
-        if design == "pairwise":
-            numbers["length"] -= _lengths(fields["response_b"])
+        if self._with_lengths:
+            numbers["length"] = _lengths(fields["response_a"])
+            if self._design == "pairwise":
+                numbers["length"] -= _lengths(fields["response_b"])
         for name, values in numbers.items():
             if not self._is_known(name) and not np.isnan(values).all():
                 self.arrays[name] = np.full(self.size, np.nan)

@@ -15,10 +15,10 @@ from evalsite.stats.comparisons import pair_preferences
 from evalsite.stats.early_looks import around, claimable
 from evalsite.stats.influence import Influence, sum_by
 from evalsite.stats.intervals import Bounds, Method, two_way_intervals
-from evalsite.stats.ratings import Floats, Ints, Rating, Ratings
+from evalsite.stats.ratings import Floats, Ints, Rating, Ratings, Style, Text
 from evalsite.stats.winners.verdicts import FEWEST_ITEMS
 
-FEATURES = ("length", "headings", "lists", "bold")
+FEATURES = Style._fields
 # Equal style counts as an extrapolation if reaching it multiplies the variance by more than this.
 MOST_INFLATION = 10
 _MOST_LEVERAGE = 0.9
@@ -50,17 +50,18 @@ class EqualStyle:
     note: str = ""
 
 
-def count_style(text: str) -> tuple[int, int, int, int]:
-    """Return a text's characters, and its Markdown headings, list items and bold spans.
-
-    Nothing inside a fenced block of code counts as formatting.
-    """
+def count_style(text: str) -> Style:
+    """Measure a text's style. Nothing inside a fenced block of code counts as formatting."""
     prose = "\n" + ("".join(text.split("```")[::2]) if "`" in text else text)
     headings = len(_HEADING.findall(prose)) if "#" in prose else 0
     bold = len(_BOLD.findall(prose)) if "*" in prose else 0
     if "_" in prose:
         bold += len(_UNDERSCORED_BOLD.findall(prose))
-    return len(text), headings, len(_LIST_ITEM.findall(prose)), bold
+    return Style(len(text), headings, len(_LIST_ITEM.findall(prose)), bold)
+
+
+def _style_of(text: Text) -> Style:
+    return count_style(text) if isinstance(text, str) else text.style
 
 
 def style_gaps(ratings: Ratings, rows: Sequence[Rating]) -> Floats | None:
@@ -71,11 +72,11 @@ def style_gaps(ratings: Ratings, rows: Sequence[Rating]) -> Floats | None:
     """
     if ratings.design != "pairwise" or np.isnan(ratings.length).all():
         return None
-    codes: dict[str | None, int] = {None: 0}
+    codes: dict[Text | None, int] = {None: 0}
     first = np.array([codes.setdefault(row.response_a, len(codes)) for row in rows])
     second = np.array([codes.setdefault(row.response_b, len(codes)) for row in rows])
     unknown = (np.nan,) * len(FEATURES)
-    counts = np.array([unknown if text is None else count_style(text) for text in codes], float)
+    counts = np.array([unknown if text is None else _style_of(text) for text in codes], float)
     a, b = counts[first[ratings.source]], counts[second[ratings.source]]
     return np.asarray(np.where(ratings.swapped[:, None], b - a, a - b) / np.maximum(a + b, 1))
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from django.utils.html import escape
 from django.core.management import CommandError
 
 from evalsite.accounts.api_tokens import issue_token
@@ -151,7 +152,8 @@ def test_the_page_and_the_api_give_the_commands_results(admin_client, admin_user
     expected = command_json("analyze", "first", "second")
     query = {"study": ["first", "second"]}
     page = admin_client.get("/combined/", query, follow=True)
-    assert page.context["report"].as_json() == expected
+    assert page.context["findings"]["judgments"] == expected["judgments"]
+    assert escape(expected["leaderboard"]["claim"]) in page.text
     headers = {"Authorization": f"Bearer {issue_token(admin_user, 'test')}"}
     assert admin_client.get("/api/results", query, headers=headers).json() == expected
     refused = admin_client.get("/api/results", query | {"by": "mood"}, headers=headers)

@@ -46,8 +46,9 @@ def test_results_and_exports_are_the_commands_and_fit_their_schemas(api, keys, l
 
     for form, schema in (("jsonl", line_schema), ("dpo", exports.PreferencePair)):
         reply = api.get("/api/studies/trial/judgments", {"form": form})
-        assert reply.text == command("export_study", "trial", "--format", form)
-        first = reply.text.splitlines()[0]
+        text = reply.getvalue().decode()
+        assert text == command("export_study", "trial", "--format", form)
+        first = text.splitlines()[0]
         line = schema.model_validate_json(first, strict=True)
         assert line.model_dump(exclude_unset=True) == json.loads(first)
         assert not line.model_extra
@@ -64,9 +65,9 @@ def test_real_ids_are_only_for_those_who_may_change_studies(api):
     ClientRater(launched_study(), "simulated-1").finish()
     viewer = member("viewer", "viewer")
     for route in ("/api/studies/trial/judgments", "/api/studies/trial/results"):
-        assert "rater-0001" in viewer.get(route).text
+        assert b"rater-0001" in viewer.get(route).getvalue()
         assert viewer.get(route, {"rater_ids": True}).status_code == 403
-        assert "simulated-1" in api.get(route, {"rater_ids": True}).text
+        assert b"simulated-1" in api.get(route, {"rater_ids": True}).getvalue()
 
 
 def references(value):

@@ -6,6 +6,7 @@ import pytest
 from django.utils import timezone
 
 from evalsite.analysis.from_study import load_study
+from evalsite.analysis.stored_texts import read_texts
 from evalsite.raters.erasure import erase_rater
 from evalsite.studies.models import Exchange, Study
 from evalsite.studies.tasks.blinding.name_hiding import without_names
@@ -164,7 +165,7 @@ def test_a_name_is_hidden_from_the_rater_but_stored_and_counted(admin_client):
     assert "I am [name]" in rater.load(url=f"{rater.url}?correct")
 
     dataset = load_study(study)
-    assert introduction in dataset.rows[0].response_a
+    assert introduction in next(read_texts([dataset.rows[0].response_a]))
     assert "1 of 1 from hf:quick; 0 of 1 from hf:slow" in " ".join(dataset.notes)
     page = admin_client.get("/studies/live/conversations/").content.decode()
     assert introduction in page

@@ -151,7 +151,7 @@ def test_the_dashboard_is_up_to_date_between_looks_or_says_that_it_is_not(
     assert "No comparison has a judgment yet." in shown().text
     assert "not up to date" not in shown().text
     assert list(Look.objects.values()) == look
-    monkeypatch.setattr("evalsite.staff.standings.MOST_JUDGMENTS_READ", 3)
+    monkeypatch.setattr("evalsite.analysis.keeping.work.MOST_JUDGMENTS_WHEN_SMALL", 3)
     assert "not up to date" in shown().text
 
 

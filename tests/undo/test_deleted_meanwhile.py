@@ -113,6 +113,6 @@ def test_work_on_a_deleted_corpus_is_refused_with_that_cause():
 def test_a_fault_is_not_blamed_on_a_deletion_that_never_was(editor, monkeypatch):
     add_outputs()
     draft()
-    monkeypatch.setattr(results, "load_study", lambda _: Job.objects.get())
+    monkeypatch.setattr(results, "ask_for", lambda *_: Job.objects.get())
     with pytest.raises(Job.DoesNotExist):
         editor.get(STUDY)

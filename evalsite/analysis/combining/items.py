@@ -1,23 +1,28 @@
 """Tell which items of several sources are the same item, and gather what is known about them."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from evalsite.analysis.dataset import Dataset
-from evalsite.analysis.item_texts import context_cell
+from evalsite.analysis.item_texts import ItemTexts, context_cell
+from evalsite.analysis.stored_texts import TEXTS_AT_ONCE, digest_of
+from evalsite.corpora.store import batches
 from evalsite.formats.errors import InputError
 from evalsite.formats.tables import column_name
 
 
 class _Signs(NamedTuple):
-    """What could show that two items with one id are different. An empty text is unknown."""
+    """What could show that two items with one id are different.
+
+    Each text is given by its digest, which is empty if the text is unknown.
+    """
 
     corpus: int | None
-    context: str
-    document: str
-    note: str
+    context: bytes
+    document: bytes
+    note: bytes
 
     def agree_with(self, other: "_Signs") -> bool:
         if self.corpus and other.corpus:
@@ -51,8 +56,9 @@ def match_items(sources: Mapping[str, Dataset]) -> Items:
     shared, unproven, told_apart = set(), set(), set()
     for label, source in sources.items():
         renamed = items.renamed[label] = {}
-        for item in dict.fromkeys(row.item for row in (*source.rows, *source.surplus)):
-            signs, known = _signs(source, item), versions[item]
+        rated = dict.fromkeys(row.item for row in (*source.rows, *source.surplus))
+        for item, signs in _signs(source, rated):
+            known = versions[item]
             matches = [new for new, seen in known.items() if all(map(signs.agree_with, seen))]
             if len(matches) > 1:
                 raise InputError(
@@ -84,11 +90,15 @@ def match_items(sources: Mapping[str, Dataset]) -> Items:
     return items
 
 
-def _signs(source: Dataset, item: str) -> _Signs:
-    context = context_cell(source.turns.get(item, []))
-    texts = (context, source.document_of(item), source.metadata.get(item, {}).get("note", ""))
+def _signs(source: Dataset, items: Iterable[str]) -> Iterator[tuple[str, _Signs]]:
     corpus = source.origin.corpus if source.origin else None
-    return _Signs(corpus, *(" ".join(text.split()) for text in texts))
+    for part in batches(items, TEXTS_AT_ONCE):
+        for item, own in source.texts_of(part).items():
+            note = source.metadata.get(item, {}).get("note", "")
+            texts = [
+                " ".join(text.split()) for text in (context_cell(own.turns), own.document, note)
+            ]
+            yield item, _Signs(corpus, *(digest_of(text) if text else b"" for text in texts))
 
 
 def _unused_id(label: str, item: str, taken: set[str]) -> str:
@@ -104,14 +114,11 @@ def copy_item_details(sources: Mapping[str, Dataset], items: Items, into: Datase
 
     Metadata on which two sources disagree is left out for that item, and a note says so.
     """
+    into.item_store = _CombinedItems(sources, items)
     spellings: dict[str, str] = {}
     disputed: set[tuple[str, str]] = set()
     for label, source in sources.items():
         for item, new in items.renamed[label].items():
-            into.turns[new] = into.turns.get(new) or source.turns.get(item, [])
-            into.documents[new] = into.documents.get(new) or source.documents.get(item, "")
-            if item in source.whole_documents:
-                into.whole_documents.setdefault(new, source.whole_documents[item])
             metadata = into.metadata.setdefault(new, {})
             for given, value in source.metadata.get(item, {}).items():
                 name = spellings.setdefault(column_name(given), given)
@@ -123,3 +130,31 @@ def copy_item_details(sources: Mapping[str, Dataset], items: Items, into: Datase
         into.notes.append(
             f"Metadata that was left out for the items on which they disagree: {', '.join(names)}."
         )
+
+
+class _CombinedItems:
+    """An `ItemStore` that takes each of an item's texts from the first source that has it."""
+
+    def __init__(self, sources: Mapping[str, Dataset], items: Items) -> None:
+        # Each source, with its own id for each of its items, by the new id.
+        self._sources = [
+            (source, {new: old for old, new in items.renamed[label].items()})
+            for label, source in sources.items()
+        ]
+
+    def texts_of(self, items: Collection[str]) -> dict[str, ItemTexts]:
+        found = dict.fromkeys(items, ItemTexts())
+        for source, old_ids in self._sources:
+            new_ids = {old_ids[new]: new for new in items if new in old_ids}
+            for old, own in source.texts_of(new_ids.keys()).items():
+                turns, passage, whole = found[new_ids[old]]
+                whole = own.whole_document if whole is None else whole
+                found[new_ids[old]] = ItemTexts(turns or own.turns, passage or own.passage, whole)
+        return found
+
+    def items_with_documents(self) -> set[str]:
+        found: set[str] = set()
+        for source, old_ids in self._sources:
+            own = source.items_with_documents()
+            found.update(new for new, old in old_ids.items() if old in own)
+        return found

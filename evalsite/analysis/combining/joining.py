@@ -12,6 +12,7 @@ from evalsite.analysis.combining.raters import match_raters
 from evalsite.analysis.dataset import Dataset
 from evalsite.analysis.item_texts import display_for_texts
 from evalsite.analysis.ratings_files.values import name_key
+from evalsite.analysis.stored_texts import read_texts
 from evalsite.formats.errors import InputError
 from evalsite.stats.ratings import Rating
 from evalsite.studies.spec.questions.question_set import QuestionSet
@@ -60,6 +61,7 @@ def combine(given: Iterable[Dataset]) -> Dataset:
             for label, source in sources.items()
         }
     )
+    responses = dict.fromkeys(text for row in rows for text in (row.response_a, row.response_b))
     first = next(iter(sources.values()))
     combined = Dataset(
         name=" + ".join(sources),
@@ -71,9 +73,7 @@ def combine(given: Iterable[Dataset]) -> Dataset:
         rows=pooled.rows,
         rater_ids=raters.real_ids,
         excluded=raters.excluded,
-        display=display_for_texts(
-            {text for row in rows for text in (row.response_a, row.response_b) if text}
-        ),
+        display=display_for_texts(read_texts(responses)),
         interim=any(source.interim for source in sources.values()),
         lacks_raters=any(source.lacks_raters for source in sources.values()),
         latest_try=pooled.latest_try,

@@ -7,8 +7,9 @@ from itertools import combinations
 
 from evalsite.analysis.dataset import Dataset
 from evalsite.analysis.plans import pooled_stages
+from evalsite.analysis.stored_texts import read_in_twos
 from evalsite.stats.planned_sizes import Pair, pair_of, planned_sizes, sizes_reached
-from evalsite.stats.ratings import Rating
+from evalsite.stats.ratings import Rating, Text
 
 
 @dataclass
@@ -94,8 +95,8 @@ def _never_rated_together(labels_by_pair: Mapping[Pair, list[str]]) -> list[str]
 
 def _notes_on_responses(sources: Mapping[str, Dataset]) -> list[str]:
     """Name the systems whose response to an item isn't the same in every source."""
-    first_seen: dict[tuple[str, str], tuple[str, str]] = {}  # the label and the text
-    changed = set()
+    first_seen: dict[tuple[str, str], tuple[str, Text]] = {}  # the label and the text
+    unequal: defaultdict[str, set[tuple[Text, Text]]] = defaultdict(set)  # by system
     for label, source in sources.items():
         if source.display.whole_conversations:  # in which each rater may have held their own
             continue
@@ -103,8 +104,13 @@ def _notes_on_responses(sources: Mapping[str, Dataset]) -> list[str]:
             for system, text in ((row.system_a, row.response_a), (row.system_b, row.response_b)):
                 if system and text:
                     where, known = first_seen.setdefault((row.item, system), (label, text))
-                    if where != label and known != text and known.split() != text.split():
-                        changed.add(system)
+                    if where != label and known != text:
+                        unequal[system].add((known, text))
+    changed = [
+        system
+        for system, twos in unequal.items()
+        if any((one or "").split() != (other or "").split() for one, other in read_in_twos(twos))
+    ]
     if not changed:
         return []
     return [

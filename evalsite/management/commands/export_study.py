@@ -3,6 +3,7 @@ from typing import Any, get_args
 from django.core.management import CommandParser
 
 from evalsite.analysis.exporting import ExportForm, export_study
+from evalsite.formats.csv_writing import held_back
 from evalsite.management.base import EvalsiteCommand
 from evalsite.studies.lifecycle.states import get_study
 
@@ -41,13 +42,15 @@ class Command(EvalsiteCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        note = export_study(
-            self.stdout,
-            get_study(options["slug"]),
-            options["format"],
-            everything=options["all"],
-            criterion=options["criterion"],
-            rater_ids=options["rater_ids"],
-        )
+        # A failure midway prints nothing, so no redirection leaves a part that looks whole.
+        with held_back(self.stdout) as file:
+            note = export_study(
+                file,
+                get_study(options["slug"]),
+                options["format"],
+                everything=options["all"],
+                criterion=options["criterion"],
+                rater_ids=options["rater_ids"],
+            )
         if note:
             self.stderr.write(note, style_func=str)

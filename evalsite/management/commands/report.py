@@ -6,7 +6,7 @@ from django.core.management import CommandParser
 from evalsite.formats.errors import InputError
 from evalsite.management import sources
 from evalsite.management.base import EvalsiteCommand
-from evalsite.reports.bundle import in_fixed_order, report_files
+from evalsite.reports.bundle import in_fixed_order, report_files, write_folder
 
 
 class Command(EvalsiteCommand):
@@ -34,13 +34,9 @@ class Command(EvalsiteCommand):
         dataset = sources.load_sources(options["sources"], options)
         if any(map(sources.names_a_file, options["sources"])):
             dataset = in_fixed_order(dataset)
-        files = dict(
-            report_files(dataset, dataset.analyse(sources.method_from(options), options["by"]))
-        )
+        report = dataset.analyse(sources.method_from(options), options["by"])
         try:
-            for name, content in files.items():
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (folder / name).write_bytes(content)
+            count = write_folder(folder, report_files(dataset, report))
         except OSError as error:
-            raise InputError(f"{error.filename}: {error.strerror}.") from error
-        self.stdout.write(f"Wrote {len(files)} files. Start with {folder / 'report.html'}")
+            raise InputError(f"{folder}: {error.strerror}.") from error
+        self.stdout.write(f"Wrote {count} files. Start with {folder / 'report.html'}")

@@ -1,6 +1,7 @@
 """What the parent process can ask of its child."""
 
 import io
+from contextlib import closing
 from functools import cache, partial
 from typing import Any
 
@@ -54,7 +55,8 @@ def answer(request: Request) -> Reply:
         response: Any = log_requests(partial(route.func, **route.kwargs))(local)
     finally:
         local.close()
-    return Reply(response.status_code, response.content, response.get(SUMMARY_HEADER, ""))
+    with closing(response):
+        return Reply(response.status_code, response.getvalue(), response.get(SUMMARY_HEADER, ""))
 
 
 def finish() -> None:
