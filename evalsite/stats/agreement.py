@@ -3,20 +3,18 @@
 The *unit* that raters agree on is one criterion of one task.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
-import krippendorff
 import numpy as np
 from scipy import special
 
-from evalsite.stats.influence import Clusters, Influence
+from evalsite.stats.influence import Basis, Influence, sum_by
 from evalsite.stats.intervals import Bounds, Interval, Method, two_way_intervals
-from evalsite.stats.ratings import Floats, Ints, Ratings, count_groups, group
+from evalsite.stats.ratings import Floats, Ints, Ratings, group
 
-# The krippendorff package holds several arrays of shape [units, values, values], so their size
-# must be limited.
-MAX_COINCIDENCES = 30_000_000
+_DECIMALS = 13  # beyond these, a coefficient of exactly 0 or 1 would show the errors of rounding
 
 Level = Literal["nominal", "ordinal", "interval"]
 
@@ -50,19 +48,20 @@ def measure_agreement(ratings: Ratings, rows: Ints, criterion: str, method: Meth
     sizes = np.bincount(ratings.unit[rows])  # [units]: how many ratings each has
     result = Agreement(criterion, int(np.sum(sizes > 1)), int(np.sum(sizes == 1)))
     rows = rows[sizes[ratings.unit[rows]] > 1]
-    distinct = len(np.unique(ratings.value[rows]))
     if not result.units:
         result.note = "no task has two ratings"
-    elif distinct == 1:
+    elif np.ptp(ratings.value[rows]) == 0:
         result.note = "every rating is the same, so chance alone would give full agreement"
-    elif result.units * distinct**2 > MAX_COINCIDENCES:
-        result.note = f"{distinct:,} different values are too many for so many units; round them"
     else:
-        coefficients = _coefficients(ratings, rows)
-        intervals = two_way_intervals(
-            coefficients.values(), method, ratings.has_raters, of_pairs=True
-        )
-        for name, interval in zip(coefficients, intervals, strict=True):
+        names = []
+
+        def influences() -> Iterator[Influence]:
+            for name, influence in _coefficients(ratings, rows):
+                names.append(name)
+                yield influence
+
+        intervals = two_way_intervals(influences(), method, ratings.has_raters, of_pairs=True)
+        for name, interval in zip(names, intervals, strict=True):
             setattr(result, name, interval.estimate)
             result.ci[name] = _fisher_bounds(interval, per_unit=len(rows) / result.units)
             result.note = interval.note
@@ -87,94 +86,86 @@ def _fisher_bounds(interval: Interval, per_unit: float) -> Bounds | None:
     return float(ends[0]), float(ends[1])
 
 
-def _coefficients(ratings: Ratings, rows: Ints) -> dict[str, Influence]:
-    """Compute the coefficients that apply, keyed by their field names in `Agreement`."""
-    units = _Units(ratings, rows, ratings.value[rows])
-    found = {"fleiss_kappa": units.kappa()}
-    found |= {f"alpha_{level}": units.alpha(level) for level in get_args(Level)}
+def _coefficients(ratings: Ratings, rows: Ints) -> Iterator[tuple[str, Influence]]:
+    """Compute the coefficients that apply, and yield each with its field's name in `Agreement`."""
+    basis = Basis(ratings, rows)
+    unit = group(ratings.unit[rows])
+    units = _Units(basis, unit, ratings.value[rows])
+    yield "fleiss_kappa", units.kappa()
+    for level in get_args(Level):
+        yield f"alpha_{level}", units.alpha(level)
     if ratings.design == "pairwise":
         outcomes = np.sign(ratings.value[rows] - ratings.scale.midpoint)  # win, tie or loss
         if np.ptp(outcomes) > 0:
-            found["fleiss_kappa_3"] = _Units(ratings, rows, outcomes).kappa()
-    return found
-
-
-def fleiss_kappa(counts: Floats) -> float:
-    """Compute Fleiss' kappa from `counts` [units, values]: how often each unit got each value.
-
-    Every unit weighs the same, however many ratings it has. Each must have at least two.
-    """
-    sizes = counts.sum(axis=1)
-    observed = np.mean((counts * (counts - 1)).sum(axis=1) / (sizes * (sizes - 1)))
-    expected = np.sum(np.mean(counts / sizes[:, None], axis=0) ** 2)
-    return float((observed - expected) / (1 - expected))
+            yield "fleiss_kappa_3", _Units(basis, unit, outcomes).kappa()
 
 
 class _Units:
-    """A table of how often each unit got each value, from which both coefficients are computed.
+    """The values that each unit got, from which both coefficients are computed.
 
     Kappa and alpha are both 1 - observed / expected disagreement, so they are linearised alike.
+    Every step takes one pass over the ratings, however many different values they have.
     """
 
-    def __init__(self, ratings: Ratings, rows: Ints, values: Floats) -> None:
-        self.ratings = ratings
-        self.rows = rows
-        self.unit = group(ratings.unit[rows])  # [rows]: renumbered from 0
+    def __init__(self, basis: Basis, unit: Ints, values: Floats) -> None:
+        """Both arrays are [rows]. The units are numbered from 0, and each has two rows or more."""
+        self.basis, self.unit = basis, unit
         # `domain` [values] holds the distinct values, sorted, and `value` [rows] indexes it.
-        self.domain, self.value = np.unique(values, return_inverse=True)
-        shape = count_groups(self.unit), len(self.domain)
-        flat = np.bincount(self.unit * shape[1] + self.value, minlength=shape[0] * shape[1])
-        self.counts = flat.reshape(shape).astype(np.float64)  # [units, values]
+        self.domain = np.unique(values)
+        self.value = np.searchsorted(self.domain, values)
+        self.sizes = np.bincount(unit)  # [units]
+        self.others = self.sizes[unit] - 1.0  # [rows]: how many ratings each is paired with
 
     def kappa(self) -> Influence:
-        return self._influence(fleiss_kappa(self.counts), "nominal", equal_units=True)
+        """Compute Fleiss' kappa, in which every unit weighs the same."""
+        weights = 1 / (len(self.sizes) * (self.others + 1))
+        return self._influence("nominal", weights, correction=1)
 
     def alpha(self, level: Level) -> Influence:
-        estimate = krippendorff.alpha(
-            value_counts=self.counts, value_domain=self.domain, level_of_measurement=level
-        )
-        return self._influence(float(estimate), level, equal_units=False)
+        """Compute Krippendorff's alpha, in which every rating weighs the same.
 
-    def _distances(self, level: Level) -> Floats:
-        """Return Krippendorff's squared distances between values, of shape [values, values].
+        By chance it pairs a rating with any but itself, which is the `correction`.
+        """
+        count = len(self.unit)
+        return self._influence(level, np.full(count, 1 / count), correction=(count - 1) / count)
 
-        The ordinal distance is taken between the values' mid-ranks among all the ratings.
+    def _in_unit(self, values: Floats) -> Floats:
+        """Sum `values` [rows] over each rating's unit."""
+        return sum_by(self.unit, values)[self.unit]
+
+    def _distances(self, level: Level, shares: Floats) -> tuple[Floats, Floats]:
+        """Return two mean distances, as Krippendorff defines them, given each value's `shares`.
+
+        The first, [rows], is from each rating to the others of its unit. The second, [values], is
+        from each value to a random rating. An ordinal distance is taken between the values'
+        mid-ranks among all the ratings.
         """
         if level == "nominal":
-            return 1 - np.eye(len(self.domain))
-        totals = self.counts.sum(axis=0)
-        positions = self.domain if level == "interval" else totals.cumsum() - totals / 2
-        return (positions[:, None] - positions) ** 2
+            same = group(self.unit, self.value)
+            return 1 - (np.bincount(same)[same] - 1) / self.others, 1 - shares
+        positions = self.domain if level == "interval" else shares.cumsum() - shares / 2
+        positions = positions - shares @ positions
+        # The mean squared distance to some points is that to their mean, plus their variance.
+        own = positions[self.value]
+        squares = np.square(own - self._in_unit(own) / (self.others + 1))
+        distance = squares + (squares + self._in_unit(squares)) / self.others
+        return distance, positions**2 + shares @ positions**2
 
-    def _influence(self, estimate: float, level: Level, equal_units: bool) -> Influence:
-        """Split a coefficient into contributions, by the delta method.
+    def _influence(self, level: Level, weights: Floats, correction: float) -> Influence:
+        """Compute a coefficient, and split it into contributions by the delta method.
 
         To first order the coefficient is a sum over pairs of ratings of one unit. A pair belongs to
-        its item and to both of its raters. With `equal_units`, as in kappa, all units weigh the
-        same; otherwise, as in alpha, each weighs as much as it has ratings.
+        its item and to both of its raters. The ratings' `weights` [rows] add up to 1.
         """
-        distances = self._distances(level)
-        sizes = self.counts.sum(axis=1)  # [units]
-        weights = np.ones(len(sizes)) if equal_units else sizes
-        weights = weights / weights.sum()
-        shares = weights @ (self.counts / sizes[:, None])  # [values]: each value's overall share
-        by_chance = distances @ shares  # [values]: the mean distance from a random rating
-        expected = shares @ by_chance
-
-        # The arrays from here on are [rows]. A rating is paired with each other rating of its unit.
-        unit, value = self.unit, self.value
-        others = sizes[unit] - 1
-        # Averaged over a rating's pairs: the pair's distance, and `by_chance` summed over the pair.
-        distance = (self.counts @ distances)[unit, value] / others
-        chance = by_chance[value] + ((self.counts @ by_chance)[unit] - by_chance[value]) / others
-        row_weights = (weights / sizes)[unit]
-        observed = row_weights @ distance
-        # Half of each pair's contribution goes to each of its two ratings.
-        halves = -row_weights * (distance - observed * (chance / expected - 1)) / expected
-
-        # Leaving a rater out loses each of their pairs whole, so the halves are doubled. An item
-        # holds both halves of its pairs already.
-        ratings, rows = self.ratings, self.rows
-        influence = Influence.of(ratings, rows, estimate, 2 * halves, resolution=2 / len(rows))
-        items = Clusters.of(ratings.item[rows], len(ratings.item_names), halves)
-        return replace(influence, items=items)
+        shares = sum_by(self.value, weights)  # [values]: each value's overall share
+        distance, by_chance = self._distances(level, shares)
+        observed, expected = weights @ distance, shares @ by_chance
+        # [rows]: `by_chance` summed over a pair, and averaged over each rating's pairs.
+        chance = by_chance[self.value]
+        chance += (self._in_unit(chance) - chance) / self.others
+        # Each pair's contribution goes to both of its ratings, since leaving a rater out loses each
+        # of their pairs whole. An item then holds its pairs twice, so its sum is halved.
+        contributions = -2 * weights * (distance - observed * (chance / expected - 1)) / expected
+        estimate = round(float(1 - correction * observed / expected), _DECIMALS)
+        influence = self.basis.influence(estimate, contributions, resolution=2 / len(weights))
+        return replace(influence, items=replace(influence.items, sums=influence.items.sums * 0.5))

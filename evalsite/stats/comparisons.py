@@ -1,16 +1,21 @@
 """Preferences between systems in a pairwise design; scores and differences in an absolute one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from evalsite.stats.early_looks import claimable_intervals
-from evalsite.stats.intervals import ALPHA, Bounds, Interval, Method
+from evalsite.stats.intervals import ALPHA, Bounds, Interval, Method, in_batches
 from evalsite.stats.means import Contrast, Mean
 from evalsite.stats.power import FollowUp
-from evalsite.stats.ratings import Floats, Ints, Ratings, count_groups, group, split_by
+from evalsite.stats.ratings import Floats, Ints, Ratings, count_groups, split_by
+
+_NARROWED_ROWS_AT_ONCE = 8_000_000
 
 
 @dataclass
@@ -100,6 +105,30 @@ class Score:
     distribution: dict[str, float]  # each rating value's share
 
 
+@dataclass(frozen=True)
+class Extent:
+    """How many ratings something rests on, and which items and raters."""
+
+    ratings: int
+    items: NDArray[np.bool_]  # [items]
+    raters: NDArray[np.bool_]  # [raters]
+
+    @classmethod
+    def of(cls, ratings: Ratings, rows: Ints) -> "Extent":
+        items = _marked(ratings.item[rows], len(ratings.item_names))
+        return cls(len(rows), items, _marked(ratings.rater[rows], len(ratings.rater_names)))
+
+    def __add__(self, other: "Extent") -> "Extent":
+        ratings = self.ratings + other.ratings
+        return Extent(ratings, self.items | other.items, self.raters | other.raters)
+
+
+def _marked(codes: Ints, size: int) -> NDArray[np.bool_]:
+    marks = np.zeros(size, dtype=bool)
+    marks[codes] = True
+    return marks
+
+
 def pair_preferences(ratings: Ratings, rows: Ints) -> Iterator[tuple[int, int, Ints, Floats]]:
     """Yield `(a, b, pair_rows, lean)` for each pair of systems that is rated in `rows`.
 
@@ -137,7 +166,7 @@ def compare_pairs(
         contrasts.append((Mean(pair_rows, lean, ratings.step),))
         if with_shares:
             outcomes = (lean > 0, lean == 0, lean < 0)
-            contrasts += [(Mean(pair_rows, outcome.astype(float), 1.0),) for outcome in outcomes]
+            contrasts += [(Mean(pair_rows, outcome, 1.0),) for outcome in outcomes]
     of_contrasts = np.repeat(collected, 4 if with_shares else 1).tolist()
     intervals = iter(claimable_intervals(ratings, contrasts, of_contrasts, method))
 
@@ -145,7 +174,9 @@ def compare_pairs(
     limit = ratings.scale.span / 2
     for (a, b, pair_rows, lean), share in zip(pairs, collected, strict=True):
         interval = next(intervals).within(-limit, limit)
-        entry = comparison_of(ratings, criterion, a, b, pair_rows, interval, share)
+        entry = comparison_of(
+            ratings, criterion, a, b, Extent.of(ratings, pair_rows), interval, share
+        )
         if with_shares:
             win, tie, loss = (next(intervals).within(0, 1) for _ in range(3))
             entry.win, entry.tie, entry.loss = win.estimate, tie.estimate, loss.estimate
@@ -164,91 +195,138 @@ def system_means(ratings: Ratings, rows: Ints) -> dict[int, Mean]:
 
 def _balanced_mean(ratings: Ratings, rows: Ints) -> Mean:
     """Average ratings so that each criterion weighs the same, however many ratings it has."""
-    return Mean(rows, ratings.value[rows], ratings.step, group(ratings.criterion[rows]))
+    return Mean(rows, ratings.value[rows], ratings.step, ratings.criterion[rows])
 
 
-def _comparable_means(ratings: Ratings, a: Mean, b: Mean) -> tuple[Mean, Mean, str] | None:
-    """Narrow two systems' means to the items and criteria that both were rated on.
+class _Side:
+    """One system's mean in an absolute design, with what each of its comparisons needs to know."""
+
+    def __init__(self, ratings: Ratings, mean: Mean) -> None:
+        self.ratings, self.mean = ratings, mean
+
+    def _keys(self) -> Ints:
+        """Return each row's key, which stands for its item and its criterion."""
+        ratings, rows = self.ratings, self.mean.rows
+        return ratings.criterion[rows] * len(ratings.item_names) + ratings.item[rows]
+
+    @cached_property
+    def rated(self) -> NDArray[np.bool_]:
+        """What the system was rated on, as [criteria, items]."""
+        shape = len(self.ratings.criteria), len(self.ratings.item_names)
+        return _marked(self._keys(), shape[0] * shape[1]).reshape(shape)
+
+    @cached_property
+    def criteria(self) -> NDArray[np.bool_]:
+        """Marks the criteria that the system was rated on."""
+        return np.asarray(self.rated.any(axis=1))
+
+    @cached_property
+    def collected(self) -> float:
+        return self.ratings.collected(self.mean.rows)
+
+    @cached_property
+    def extent(self) -> Extent:
+        return Extent.of(self.ratings, self.mean.rows)
+
+    def narrowed(self, keep: NDArray[np.bool_]) -> "_Side":
+        """Leave out the ratings that `keep` [criteria, items] doesn't mark."""
+        if not (self.rated & ~keep).any():
+            return self
+        rows = self.mean.rows[keep.ravel()[self._keys()]]
+        return _Side(self.ratings, _balanced_mean(self.ratings, rows))
+
+
+class _Match(NamedTuple):
+    """Two systems' codes, their means as they are compared, and the `Comparison.basis`."""
+
+    a: int
+    b: int
+    first: _Side
+    second: _Side
+    basis: str
+
+
+def _matches(sides: dict[int, _Side]) -> Iterator[_Match]:
+    """Narrow every two systems' means to the items and criteria that both were rated on.
 
     Otherwise a system that was spared the hard items would look the better one. If that would keep
-    under half of what the less-rated system was rated on, only the criteria are narrowed. Return
-    the two means and a `Comparison.basis`, or None if the systems share no criterion.
+    under half of what the less-rated system was rated on, only the criteria are narrowed. Systems
+    that share no criterion aren't compared.
     """
-    criteria, items = len(ratings.criteria), len(ratings.item_names)
-    # A key stands for an item and a criterion. The masks are [items * criteria], indexed by key.
-    keys_a, keys_b = (
-        ratings.item[mean.rows] * criteria + ratings.criterion[mean.rows] for mean in (a, b)
-    )
-    in_a = np.bincount(keys_a, minlength=items * criteria) > 0
-    in_b = np.bincount(keys_b, minlength=items * criteria) > 0
-    if np.array_equal(in_a, in_b):
-        return a, b, ""
-    keep = in_a & in_b
-    if 2 * keep.sum() >= min(in_a.sum(), in_b.sum()):
-        basis = "on the items and criteria that both were rated on"
-    else:
-        basis = "on different items, since they share few or none"
-        criteria_of_a = in_a.reshape(items, criteria).any(axis=0)
-        criteria_of_b = in_b.reshape(items, criteria).any(axis=0)
-        keep = np.tile(criteria_of_a & criteria_of_b, items)
-    if not keep.any():
-        return None
-    if not keep[keys_a].all():
-        a = _balanced_mean(ratings, a.rows[keep[keys_a]])
-    if not keep[keys_b].all():
-        b = _balanced_mean(ratings, b.rows[keep[keys_b]])
-    return a, b, basis
+    for (a, first), (b, second) in combinations(sides.items(), 2):
+        keep = first.rated & second.rated
+        shared, *own = map(np.count_nonzero, (keep, first.rated, second.rated))
+        if shared == max(own):
+            yield _Match(a, b, first, second, "")
+            continue
+        if 2 * shared >= min(own):
+            basis = "on the items and criteria that both were rated on"
+        else:
+            basis = "on different items, since they share few or none"
+            keep[:] = (first.criteria & second.criteria)[:, None]
+        if keep.any():
+            yield _Match(a, b, first.narrowed(keep), second.narrowed(keep), basis)
 
 
-def _comparable_pairs(
-    ratings: Ratings, means: dict[int, Mean]
-) -> dict[tuple[int, int], tuple[Mean, Mean, str]]:
-    return {
-        (a, b): sides
-        for a, b in combinations(means, 2)
-        if (sides := _comparable_means(ratings, means[a], means[b]))
-    }
+def _sides(ratings: Ratings, rows: Ints) -> dict[int, _Side]:
+    return {system: _Side(ratings, mean) for system, mean in system_means(ratings, rows).items()}
 
 
 def score_systems(
     ratings: Ratings, rows: Ints, criterion: str, method: Method, with_scores: bool = True
 ) -> tuple[list[Score], list[Comparison]]:
     """Estimate each system's mean in an absolute design, and the difference between every two."""
-    means = system_means(ratings, rows)
-    pairs = _comparable_pairs(ratings, means)
-    scored = means if with_scores else {}
-    contrasts: list[Contrast] = [(mean,) for mean in scored.values()]
-    contrasts += [(first, second) for first, second, _ in pairs.values()]
-    # A difference is only as far on as the system that is further behind.
-    collected = [min(ratings.collected(mean.rows) for mean in sides) for sides in contrasts]
-    intervals = iter(claimable_intervals(ratings, contrasts, collected, method))
+    sides = _sides(ratings, rows)
 
-    scale = ratings.scale
-    scores, comparisons = [], []
-    criteria = len(np.unique(ratings.criterion[rows]))
-    for system, mean in scored.items():
-        interval = next(intervals).within(scale.low, scale.high)
-        # A total of only some of the criteria wouldn't compare with the others.
-        if len(np.unique(ratings.criterion[mean.rows])) == criteria:
-            scores.append(
-                Score(
-                    criterion=criterion,
-                    system=ratings.systems[system],
-                    ratings=len(mean.rows),
-                    mean=interval.estimate,
-                    ci=interval.ci,
-                    note=interval.note,
-                    distribution=_distribution(mean.values),
-                )
-            )
-    for (a, b), share in zip(pairs, collected[len(scored) :], strict=True):
-        first, second, basis = pairs[a, b]
-        both = np.concatenate([first.rows, second.rows])
-        interval = next(intervals).within(-scale.span, scale.span)
-        comparisons.append(
-            replace(comparison_of(ratings, criterion, a, b, both, interval, share), basis=basis)
+    def narrowed_rows(match: _Match) -> int:
+        pairs = ((match.first, match.a), (match.second, match.b))
+        return sum(len(side.mean) for side, system in pairs if side is not sides[system])
+
+    comparisons: list[Comparison] = []
+    # Each narrowed mean has its own copy of its rows, so they can't all be held at once.
+    for matches in in_batches(_matches(sides), narrowed_rows, _NARROWED_ROWS_AT_ONCE):
+        comparisons += _compare_matches(ratings, matches, criterion, method)
+    return _scores(ratings, sides, criterion, method) if with_scores else [], comparisons
+
+
+def _scores(
+    ratings: Ratings, sides: dict[int, _Side], criterion: str, method: Method
+) -> list[Score]:
+    in_use = np.any([side.criteria for side in sides.values()], axis=0)
+    # A total of only some of the criteria wouldn't compare with the others.
+    scored = {system: side for system, side in sides.items() if (side.criteria == in_use).all()}
+    contrasts = [(side.mean,) for side in scored.values()]
+    collected = [side.collected for side in scored.values()]
+    intervals = claimable_intervals(ratings, contrasts, collected, method)
+    return [
+        Score(
+            criterion=criterion,
+            system=ratings.systems[system],
+            ratings=len(side.mean),
+            mean=interval.estimate,
+            ci=interval.within(ratings.scale.low, ratings.scale.high).ci,
+            note=interval.note,
+            distribution=_distribution(ratings.value[side.mean.rows]),
         )
-    return scores, comparisons
+        for (system, side), interval in zip(scored.items(), intervals, strict=True)
+    ]
+
+
+def _compare_matches(
+    ratings: Ratings, matches: list[_Match], criterion: str, method: Method
+) -> Iterator[Comparison]:
+    contrasts = [(match.first.mean, match.second.mean) for match in matches]
+    # A difference is only as far on as the system that is further behind.
+    collected = [min(match.first.collected, match.second.collected) for match in matches]
+    intervals = claimable_intervals(ratings, contrasts, collected, method)
+    span = ratings.scale.span
+    for match, interval, share in zip(matches, intervals, collected, strict=True):
+        extent = match.first.extent + match.second.extent
+        entry = comparison_of(
+            ratings, criterion, match.a, match.b, extent, interval.within(-span, span), share
+        )
+        entry.basis = match.basis
+        yield entry
 
 
 def contrasts_by_pair(ratings: Ratings, rows: Ints) -> dict[tuple[int, int], tuple[Contrast, str]]:
@@ -258,8 +336,10 @@ def contrasts_by_pair(ratings: Ratings, rows: Ints) -> dict[tuple[int, int], tup
             (a, b): ((Mean(pair_rows, lean, ratings.step),), "")
             for a, b, pair_rows, lean in pair_preferences(ratings, rows)
         }
-    pairs = _comparable_pairs(ratings, system_means(ratings, rows))
-    return {pair: ((first, second), basis) for pair, (first, second, basis) in pairs.items()}
+    return {
+        (a, b): ((first.mean, second.mean), basis)
+        for a, b, first, second, basis in _matches(_sides(ratings, rows))
+    }
 
 
 def comparison_of(
@@ -267,19 +347,18 @@ def comparison_of(
     criterion: str,
     a: int,
     b: int,
-    rows: Ints,
+    extent: Extent,
     interval: Interval,
     collected: float,
 ) -> Comparison:
-    """Describe the comparison of systems `a` and `b` that rests on `rows`, with no verdict yet."""
-    raters = int(np.count_nonzero(np.bincount(ratings.rater[rows])))
+    """Describe the comparison of systems `a` and `b`, with no verdict yet."""
     return Comparison(
         criterion=criterion,
         system_a=ratings.systems[a],
         system_b=ratings.systems[b],
-        ratings=len(rows),
-        items=int(np.count_nonzero(np.bincount(ratings.item[rows]))),
-        raters=raters if ratings.has_raters else 0,
+        ratings=extent.ratings,
+        items=int(np.count_nonzero(extent.items)),
+        raters=int(np.count_nonzero(extent.raters)) if ratings.has_raters else 0,
         difference=interval.estimate,
         ci=interval.ci,
         p=interval.p,
@@ -293,4 +372,5 @@ def comparison_of(
 def _distribution(values: Floats) -> dict[str, float]:
     """Return the share of each distinct value, keyed by the value as text."""
     levels, counts = np.unique(values, return_counts=True)
-    return {f"{level:g}": int(n) / len(values) for level, n in zip(levels, counts, strict=True)}
+    shares = (counts / len(values)).tolist()
+    return {f"{level:g}": share for level, share in zip(levels.tolist(), shares, strict=True)}

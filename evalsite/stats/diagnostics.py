@@ -1,5 +1,6 @@
 """Signs that ratings reflect something other than the replies."""
 
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import numpy as np
 from evalsite.stats.influence import sum_by
 from evalsite.stats.intervals import Bounds, Method
 from evalsite.stats.means import Contrast, Mean, mean_intervals
-from evalsite.stats.ratings import Floats, Ratings, group, split_by
+from evalsite.stats.ratings import Floats, Ints, Ratings, group
 
 MIN_SHARED_RATINGS = 5  # with fewer, a rater's correlation with the others isn't given
 
@@ -93,30 +94,76 @@ def profile_raters(ratings: Ratings, excluded: Collection[str]) -> list[RaterPro
     """Describe every rater, and mark those in `excluded`. Unnamed raters give an empty list."""
     if not ratings.has_raters:
         return []
-    others = _mean_of_others(ratings)
+    raters = len(ratings.rater_names)
     # Each judgment is counted, and timed, by its first rating.
-    opens_judgment = ratings.opens_judgment
-    total = int(opens_judgment.sum())
+    opening = np.flatnonzero(ratings.opens_judgment)
+    judgments = np.bincount(ratings.rater[opening], minlength=raters)
+    timed = opening[~np.isnan(ratings.seconds[opening])]
+    medians = _medians(ratings.rater[timed], ratings.seconds[timed], raters)
 
-    profiles = []
-    for rater, rows in split_by(ratings.rater, np.arange(len(ratings))):
-        seconds = ratings.seconds[rows[opens_judgment[rows]]]
-        timed = seconds[~np.isnan(seconds)]
-        shared = rows[~np.isnan(others[rows])]
-        own, theirs = ratings.value[shared], others[shared]
-        varies = len(shared) >= MIN_SHARED_RATINGS and np.ptp(own) > 0 and np.ptp(theirs) > 1e-9
-        profiles.append(
-            RaterProfile(
-                rater=ratings.rater_names[rater],
-                judgments=len(seconds),
-                share=len(seconds) / total,
-                median_seconds=float(np.median(timed)) if len(timed) else None,
-                correlation=float(np.corrcoef(own, theirs)[0, 1]) if varies else None,
-                mean_distance=float(np.abs(own - theirs).mean()) if len(shared) else None,
-                excluded=ratings.rater_names[rater] in excluded,
-            )
+    others = _mean_of_others(ratings)
+    shared = ~np.isnan(others)
+    rater, own, theirs = ratings.rater[shared], ratings.value[shared], others[shared]
+    correlations = _correlations(rater, own, theirs, raters)
+    distances = _means(rater, np.abs(own - theirs), raters)
+
+    columns = map(_with_none, (medians, correlations, distances))
+    return [
+        RaterProfile(
+            rater=name,
+            judgments=count,
+            share=count / len(opening),
+            median_seconds=median,
+            correlation=correlation,
+            mean_distance=distance,
+            excluded=name in excluded,
         )
-    return profiles
+        for name, count, median, correlation, distance in zip(
+            ratings.rater_names, judgments.tolist(), *columns, strict=True
+        )
+    ]
+
+
+def _with_none(figures: Floats) -> list[float | None]:
+    return [None if math.isnan(figure) else figure for figure in figures.tolist()]
+
+
+def _means(rater: Ints, values: Floats, raters: int) -> Floats:
+    """Return the mean of each rater's values, or NaN for a rater who has none."""
+    counts = np.bincount(rater, minlength=raters)
+    return np.asarray(sum_by(rater, values, raters) / np.where(counts, counts, np.nan))
+
+
+def _medians(rater: Ints, values: Floats, raters: int) -> Floats:
+    """Return the median of each rater's values, or NaN for a rater who has none."""
+    counts = np.bincount(rater, minlength=raters)
+    starts, counted = (np.cumsum(counts) - counts)[counts > 0], counts[counts > 0]
+    ordered = values[np.lexsort((values, rater))]
+    medians = np.full(raters, np.nan)
+    medians[counts > 0] = (
+        ordered[starts + (counted - 1) // 2] + ordered[starts + counted // 2]
+    ) / 2
+    return medians
+
+
+def _ranges(rater: Ints, values: Floats, raters: int) -> Floats:
+    lowest, highest = np.full(raters, np.inf), np.full(raters, -np.inf)
+    np.minimum.at(lowest, rater, values)
+    np.maximum.at(highest, rater, values)
+    return highest - lowest
+
+
+def _correlations(rater: Ints, own: Floats, theirs: Floats, raters: int) -> Floats:
+    """Return each rater's Pearson correlation, or NaN if their values are too few or don't vary."""
+    is_defined = (
+        (np.bincount(rater, minlength=raters) >= MIN_SHARED_RATINGS)
+        & (_ranges(rater, own, raters) > 0)
+        & (_ranges(rater, theirs, raters) > 1e-9)
+    )
+    x, y = (values - _means(rater, values, raters)[rater] for values in (own, theirs))
+    spread = np.sqrt(sum_by(rater, x * x, raters) * sum_by(rater, y * y, raters))
+    correlations: Floats = sum_by(rater, x * y, raters) / np.where(is_defined, spread, np.nan)
+    return correlations.clip(-1, 1)
 
 
 def _mean_of_others(ratings: Ratings) -> Floats:

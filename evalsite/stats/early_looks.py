@@ -7,12 +7,11 @@ judgments that are in. When it is 1, every figure is the usual one.
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 from scipy import special
 
 from evalsite.stats.intervals import ALPHA, Interval, Method
-from evalsite.stats.means import Contrast, Mean, mean_intervals
+from evalsite.stats.means import Contrast, estimates_of, mean_intervals, with_stages_weighted
 from evalsite.stats.ratings import Ratings
 
 # What is still to come would have to go this many standard deviations the other way, which it does
@@ -47,7 +46,8 @@ def claimable(usual: Interval, collected: float) -> Interval:
     margin = math.inf
     if tail > _SMALLEST_TAIL:
         margin = usual.se * abs(float(special.stdtrit(usual.df, tail)))
-    return replace(usual, p=p, ci=(usual.estimate - margin, usual.estimate + margin))
+    ci = (usual.estimate - margin, usual.estimate + margin)
+    return Interval(usual.estimate, ci, p, usual.se, usual.df)
 
 
 def around(estimate: float, tested: Interval) -> Interval:
@@ -57,10 +57,10 @@ def around(estimate: float, tested: Interval) -> Interval:
     estimates point opposite ways.
     """
     if tested.ci is None:
-        return replace(tested, estimate=estimate)
+        return Interval(estimate, note=tested.note)
     ci = (min(tested.ci[0], estimate), max(tested.ci[1], estimate))
     p = tested.p if estimate * tested.estimate > 0 else 1.0
-    return replace(tested, estimate=estimate, ci=ci, p=p)
+    return Interval(estimate, ci, p, tested.se, tested.df)
 
 
 def claimable_intervals(
@@ -70,22 +70,8 @@ def claimable_intervals(
 
     If the plan was enlarged, its stages are weighted in the tests, but not in the estimates.
     """
-    weight = ratings.plan.weight
-    if weight is None:
-        return list(map(claimable, mean_intervals(ratings, contrasts, method), collected))
-
-    def weighted(mean: Mean) -> Mean:
-        return replace(mean, emphasis=weight[mean.rows])
-
-    def plain_estimate(first: Mean, second: Mean | None = None) -> float:
-        return first.estimate - (second.estimate if second else 0)
-
-    tested: list[Contrast] = [
-        (weighted(first), weighted(second[0])) if second else (weighted(first),)
-        for first, *second in contrasts
-    ]
-    intervals = map(claimable, mean_intervals(ratings, tested, method), collected)
-    return [
-        around(plain_estimate(*contrast), interval)
-        for contrast, interval in zip(contrasts, intervals, strict=True)
-    ]
+    usual = mean_intervals(ratings, with_stages_weighted(ratings, contrasts), method)
+    intervals = list(map(claimable, usual, collected))
+    if ratings.plan.weight is None:
+        return intervals
+    return list(map(around, estimates_of(contrasts), intervals))

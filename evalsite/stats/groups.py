@@ -11,11 +11,17 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from evalsite.stats.comparisons import Comparison, comparison_of, contrasts_by_pair, differences
+from evalsite.stats.comparisons import (
+    Comparison,
+    Extent,
+    comparison_of,
+    contrasts_by_pair,
+    differences,
+)
 from evalsite.stats.early_looks import around, claimable, claimable_intervals
-from evalsite.stats.influence import Influence
-from evalsite.stats.intervals import Bounds, Interval, Method, two_way_intervals
-from evalsite.stats.means import Contrast
+from evalsite.stats.influence import Basis, Influence
+from evalsite.stats.intervals import Bounds, Interval, Method, in_batches, two_way_intervals
+from evalsite.stats.means import Contrast, estimates_of, influences_of, with_stages_weighted
 from evalsite.stats.ratings import Ints, Ratings, split_by
 from evalsite.stats.winners.conditions import Condition
 from evalsite.stats.winners.verdicts import FEWEST_ITEMS, give_verdicts, why_no_verdicts
@@ -24,6 +30,7 @@ from evalsite.stats.wording import listed
 # Past these, the correction leaves little to find and the table is unreadable.
 MAX_GROUPS = 30
 MAX_GROUP_COMPARISONS = 5_000
+_ROWS_AT_ONCE = 4_000_000
 
 Pair = tuple[int, int]  # two systems' codes
 
@@ -134,7 +141,7 @@ class _Split:
         }
 
     def count_items(self, rows: Ints) -> int:
-        return len(np.unique(self.ratings.item[rows]))
+        return int(np.count_nonzero(Extent.of(self.ratings, rows).items))
 
     def comparisons(self, method: Method) -> list[GroupComparison]:
         """Compare each pair within each group. The result is in order of pair, and then group."""
@@ -182,36 +189,51 @@ class _Split:
             pair: min(map(_rows_of, both), key=self.count_items) for pair, both in sides.items()
         }
         pairs = [pair for pair in sides if self.count_items(smaller[pair]) >= FEWEST_ITEMS]
-        influences = (
-            (self._influence(sides[pair][0]) - self._influence(sides[pair][1])).resting_on(
-                self.ratings, smaller[pair]
-            )
-            for pair in pairs
-        )
-        intervals = two_way_intervals(influences, method, self.ratings.has_raters)
+
+        def size(pair: Pair) -> int:
+            return sum(len(mean) for contrast in sides[pair] for mean in contrast)
+
+        return [
+            entry
+            for some in in_batches(pairs, size, _ROWS_AT_ONCE)
+            for entry in self._test_some(group, some, sides, smaller, method)
+        ]
+
+    def _test_some(
+        self,
+        group: str,
+        pairs: Sequence[Pair],
+        sides: Mapping[Pair, tuple[Contrast, Contrast]],
+        smaller: Mapping[Pair, Ints],
+        method: Method,
+    ) -> list[GroupComparison]:
+        # The contrasts inside the group come first, and then those outside it.
+        contrasts = [sides[pair][side] for side in (0, 1) for pair in pairs]
+        terms = [(index, len(pairs) + index) for index in range(len(pairs))]
+        tested = with_stages_weighted(self.ratings, contrasts)
+        influence = Influence.joined(list(influences_of(self.ratings, tested))).combined(terms)
+        rows = [smaller[pair] for pair in pairs]
+        owner = np.repeat(np.arange(len(pairs)), list(map(len, rows)))
+        influence = influence.resting_on(Basis(self.ratings, np.concatenate(rows), owner))
+        intervals = two_way_intervals([influence], method, self.ratings.has_raters)
+        estimates = estimates_of(contrasts)
         found = []
-        for pair, usual in zip(pairs, intervals, strict=True):
-            inside, outside = map(_estimate, sides[pair])
-            interval = around(inside - outside, claimable(usual, self.collected[pair]))
+        for pair, usual, (inside, outside) in zip(pairs, intervals, terms, strict=True):
+            departure = estimates[inside] - estimates[outside]
+            interval = around(departure, claimable(usual, self.collected[pair]))
             limit = self.ratings.scale.span * len(sides[pair][0])
             found.append(self._entry(group, pair, smaller[pair], interval.within(-limit, limit)))
         return found
 
-    def _influence(self, contrast: Contrast) -> Influence:
-        """Return a contrast's influence, with the stages of an enlarged plan weighted."""
-        weight = self.ratings.plan.weight
-        first, *second = (
-            replace(mean, emphasis=None if weight is None else weight[mean.rows]).influence(
-                self.ratings
-            )
-            for mean in contrast
-        )
-        return first - second[0] if second else first
-
     def _entry(self, group: str, pair: Pair, rows: Ints, interval: Interval) -> GroupComparison:
         ratings = self.ratings
         entry = comparison_of(
-            ratings, ratings.pooled_name, *pair, rows, interval, self.collected[pair]
+            ratings,
+            ratings.pooled_name,
+            *pair,
+            Extent.of(ratings, rows),
+            interval,
+            self.collected[pair],
         )
         return GroupComparison(**vars(entry), group=group)
 
@@ -223,11 +245,6 @@ def _natural_order(value: str) -> tuple[bool, int, str]:
 
 def _rows_of(contrast: Contrast) -> Ints:
     return np.concatenate([mean.rows for mean in contrast])
-
-
-def _estimate(contrast: Contrast) -> float:
-    first, *second = contrast
-    return first.estimate - (second[0].estimate if second else 0)
 
 
 def _record_departures(entries: Sequence[GroupComparison], tests: Sequence[Comparison]) -> None:

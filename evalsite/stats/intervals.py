@@ -1,23 +1,30 @@
 """Bootstrap intervals that allow for both items and raters."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
-from evalsite.stats.influence import Clusters, Influence
-from evalsite.stats.ratings import Floats
+from evalsite.stats.influence import (
+    Clusters,
+    Influence,
+    jackknife_factor,
+    row_lengths,
+    sums_of_squares,
+)
+from evalsite.stats.ratings import Floats, Ints
+from evalsite.stats.sign_flips import Signs, Singles, sign_flip_variances
 
 ALPHA = 0.05
 DEFAULT_REPLICATES = 10_000
 
-_CLUSTERS_AT_ONCE = 256
+SUMS_AT_ONCE = 16_000_000  # estimates are bootstrapped together until they have this many clusters
 
 Resample = Literal["both", "items", "judgments"]
 Bounds = tuple[float, float]
+Part = TypeVar("Part")
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,14 @@ class Method:
     resample: Resample = "both"
     replicates: int = DEFAULT_REPLICATES
     seed: int = 0
+
+    @property
+    def item_signs(self) -> Signs:
+        return Signs(self.seed, 0, self.replicates)
+
+    @property
+    def rater_signs(self) -> Signs:
+        return Signs(self.seed, 1, self.replicates)
 
 
 @dataclass(frozen=True)
@@ -50,37 +65,64 @@ class Interval:
 
     def within(self, low: float, high: float) -> "Interval":
         """Cut the interval off at the limits of what the estimate can be."""
-        if self.ci is None:
+        if self.ci is None or (low < self.ci[0] and self.ci[1] < high):
             return self
-        return replace(self, ci=(max(low, self.ci[0]), min(high, self.ci[1])))
+        ci = (max(low, self.ci[0]), min(high, self.ci[1]))
+        return Interval(self.estimate, ci, self.p, self.se, self.df, self.note)
+
+
+@dataclass(frozen=True)
+class OneWay:
+    """What their items alone, or their raters alone, say of some estimates. All are [estimates]."""
+
+    variance: Floats
+    effective_count: Floats
+    fewest: Ints
 
 
 @dataclass(frozen=True)
 class _Dimension:
-    """What the bootstrap needs to know about an estimate's items, or about its raters."""
+    """What the bootstrap needs to know about some estimates' items, or about their raters."""
 
-    magnitudes: NDArray[np.float32]  # absolute values of the non-zero scaled sums, largest first
-    effective_count: float
-    fewest: int
+    sums: Singles  # those of one estimate after another
+    lengths: Ints  # [estimates]: how many of the sums each has
+    count: Ints
+    effective_count: Floats
+    fewest: Ints
 
     @classmethod
     def of(cls, clusters: Clusters) -> "_Dimension":
-        sums = clusters.scaled_sums
-        # The random signs go to the clusters in order of size, not of name, so renaming raters or
-        # items changes no figure.
-        magnitudes = np.sort(np.abs(sums[sums != 0]).astype(np.float32))[::-1]
-        return cls(magnitudes, clusters.effective_count, clusters.fewest)
+        return cls(
+            clusters.sums.data.astype(np.float32),
+            row_lengths(clusters.sums),
+            clusters.count,
+            clusters.effective_count,
+            clusters.fewest,
+        )
 
 
 @dataclass(frozen=True)
 class _Summary:
-    """An `Influence` without its largest array, so that many fit in memory at once."""
+    """An `Influence` without its largest tables, so that many fit in memory at once."""
 
-    estimate: float
+    estimate: Floats
     items: _Dimension
     raters: _Dimension
-    cell_variance: float  # the sum of squares of `Influence.cells`
-    resolution: float
+    cell_variance: Floats
+    resolution: Floats
+
+    @classmethod
+    def of(cls, influence: Influence) -> "_Summary":
+        return cls(
+            influence.estimate,
+            _Dimension.of(influence.items),
+            _Dimension.of(influence.raters),
+            sums_of_squares(influence.cells),
+            influence.resolution,
+        )
+
+    def size(self) -> int:
+        return len(self.items.sums) + len(self.raters.sums)
 
 
 def two_way_intervals(
@@ -88,96 +130,111 @@ def two_way_intervals(
 ) -> list[Interval]:
     """Return an interval for each estimate, by a wild cluster bootstrap over items and raters.
 
-    Without `has_raters`, the intervals allow for items only. Set `of_pairs` if the contributions
-    come from pairs of ratings. A pair then counts once for each of its two raters, so the raters'
-    variance alone would be too large, and is used only after the cells' is taken off.
+    Without `has_raters`, the intervals allow for items only. `of_pairs` is for `t_intervals`.
     """
-    summaries = [
-        _Summary(
-            influence.estimate,
-            _Dimension.of(influence.items),
-            _Dimension.of(influence.raters),
-            float(influence.cells @ influence.cells),
-            influence.resolution,
+    intervals = []
+    for batch in in_batches(map(_Summary.of, influences), _Summary.size, SUMS_AT_ONCE):
+        items = _bootstrap([summary.items for summary in batch], method.item_signs)
+        raters = None
+        if has_raters:
+            raters = _bootstrap([summary.raters for summary in batch], method.rater_signs)
+        intervals += t_intervals(
+            np.concatenate([summary.estimate for summary in batch]),
+            items,
+            raters,
+            np.concatenate([summary.cell_variance for summary in batch]),
+            np.concatenate([summary.resolution for summary in batch]),
+            of_pairs,
         )
-        for influence in influences
-    ]
-    by_item = _sign_flip_variances([s.items.magnitudes for s in summaries], method, stream=0)
-    by_rater = _sign_flip_variances([s.raters.magnitudes for s in summaries], method, stream=1)
-    return [
-        _interval(summary, float(items), float(raters) if has_raters else None, of_pairs)
-        for summary, items, raters in zip(summaries, by_item, by_rater, strict=True)
-    ]
+    return intervals
 
 
-def _sign_flip_variances(sums: list[NDArray[np.float32]], method: Method, stream: int) -> Floats:
-    """Return, for each array of cluster sums, the variance of its total under random signs.
-
-    The signs are +1 or -1 with equal chance (Rademacher weights), and all the arrays get the same
-    ones. `stream` gives items and raters independent signs from one seed.
-    """
-    if not method.replicates:
-        return np.array([np.square(values).sum(dtype=np.float64) for values in sums])
-    rng = np.random.default_rng([method.seed, stream])
-    totals = np.zeros((len(sums), method.replicates), dtype=np.float32)  # [estimates, replicates]
-    for start in range(0, max(map(len, sums), default=0), _CLUSTERS_AT_ONCE):
-        block = np.zeros((len(sums), _CLUSTERS_AT_ONCE), dtype=np.float32)  # [estimates, clusters]
-        for row, values in zip(block, sums, strict=True):
-            part = values[start : start + _CLUSTERS_AT_ONCE]
-            row[: len(part)] = part
-        packed = rng.integers(256, size=(_CLUSTERS_AT_ONCE // 8, method.replicates), dtype=np.uint8)
-        bits = np.unpackbits(packed, axis=0).astype(np.float32)  # [clusters, replicates]
-        totals += 2 * (block @ bits) - block.sum(axis=1, keepdims=True)  # sign = 2 * bit - 1
-    return np.asarray(np.square(totals).mean(axis=1, dtype=np.float64))
+def in_batches(
+    parts: Iterable[Part], size: Callable[[Part], int], most: int
+) -> Iterator[list[Part]]:
+    """Yield the parts in order, in lists that end once their sizes add up to `most`."""
+    batch, total = [], 0
+    for part in parts:
+        batch.append(part)
+        total += size(part)
+        if total >= most:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
 
 
-def _interval(
-    summary: _Summary, by_item: float, by_rater: float | None, of_pairs: bool
-) -> Interval:
-    """Combine the variances by item and by rater into a Student's t interval and test.
-
-    The two-way variance is V_items + V_raters - V_cells, since both of the first two include the
-    cells' variance. It is never taken to be less than either one alone, or than the square of the
-    resolution. `by_rater` is None if the raters are unknown.
-    """
-    if summary.items.fewest < 2:
-        return Interval(summary.estimate, note="one item can't show how items differ")
-    if by_rater is not None and summary.raters.fewest < 2:
-        return Interval(summary.estimate, note="one rater can't show how raters differ")
-
-    item_df = summary.items.effective_count - 1
-    rater_df = summary.raters.effective_count - 1
-    if by_rater is None:
-        variance = by_item
-        df = least_df = item_df
-    else:
-        beyond_cells = by_rater - summary.cell_variance
-        if of_pairs:
-            by_rater = max(beyond_cells, 0)
-        variance = max(by_item + beyond_cells, by_item, by_rater)
-        df = effective_df(variance, by_item, item_df, by_rater, rater_df)
-        least_df = min(item_df, rater_df)
-    if variance < summary.resolution**2:
-        variance = summary.resolution**2
-        df = least_df
-
-    se = variance**0.5
-    margin = se * float(special.stdtrit(df, 1 - ALPHA / 2))
-    p = 2 * float(special.stdtr(df, -abs(summary.estimate) / se))
-    return Interval(
-        summary.estimate, (summary.estimate - margin, summary.estimate + margin), p, se, df
+def _bootstrap(parts: list[_Dimension], signs: Signs) -> OneWay:
+    sums = np.concatenate([part.sums for part in parts])
+    lengths = np.concatenate([part.lengths for part in parts])
+    count = np.concatenate([part.count for part in parts])
+    return OneWay(
+        sign_flip_variances(sums, lengths, signs) * jackknife_factor(count),
+        np.concatenate([part.effective_count for part in parts]),
+        np.concatenate([part.fewest for part in parts]),
     )
 
 
-def effective_df(
-    variance: float, by_item: float, item_df: float, by_rater: float, rater_df: float
-) -> float:
-    """Return Satterthwaite's degrees of freedom for a two-way variance, at most `item_df`.
+def t_intervals(
+    estimate: Floats,
+    items: OneWay,
+    raters: OneWay | None,
+    cell_variance: Floats,
+    resolution: Floats,
+    of_pairs: bool = False,
+) -> list[Interval]:
+    """Combine the variances by item and by rater into Student's t intervals and tests.
 
-    `by_item` and `by_rater` are the one-way variances that `variance` was made from.
+    The two-way variance is V_items + V_raters - V_cells, since both of the first two include the
+    cells' variance. It is never taken to be less than either one alone, or than the square of the
+    resolution. `raters` is None if the raters are unknown.
+
+    Set `of_pairs` if the contributions come from pairs of ratings. A pair then counts once for each
+    of its two raters, so the raters' variance alone would be too large, and is used only after the
+    cells' is taken off.
+    """
+    notes = np.full(len(estimate), "", dtype=object)
+    variance = items.variance
+    df = least_df = item_df = items.effective_count - 1
+    # An estimate that gets a note has no degrees of freedom, and its figures are thrown away.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if raters is not None:
+            notes[raters.fewest < 2] = "one rater can't show how raters differ"
+            rater_df = raters.effective_count - 1
+            beyond_cells = raters.variance - cell_variance
+            by_rater = np.maximum(beyond_cells, 0) if of_pairs else raters.variance
+            variance = np.maximum(items.variance + np.maximum(beyond_cells, 0), by_rater)
+            df = effective_df(variance, items.variance, item_df, by_rater, rater_df)
+            least_df = np.minimum(item_df, rater_df)
+        notes[items.fewest < 2] = "one item can't show how items differ"
+        # One rating that differs from the rest can give just that floor, give or take rounding.
+        df = np.where(variance < resolution**2 * (1 + 1e-6), least_df, df)
+        se = np.sqrt(np.maximum(variance, resolution**2))
+        margin = se * special.stdtrit(df, 1 - ALPHA / 2)
+        p = 2 * special.stdtr(df, -np.abs(estimate) / se)
+
+    columns = (column.tolist() for column in (estimate, margin, p, se, df, notes))
+    return [
+        Interval(centre, note=note) if note else Interval(centre, (centre - by, centre + by), *test)
+        for centre, by, *test, note in zip(*columns, strict=True)
+    ]
+
+
+def effective_df(
+    variance: Floats | float,
+    by_item: Floats | float,
+    item_df: Floats | float,
+    by_rater: Floats | float,
+    rater_df: Floats | float,
+) -> Any:
+    """Return Satterthwaite's degrees of freedom for two-way variances, at most `item_df`.
+
+    `by_item` and `by_rater` are the one-way variances that `variance` was made from. The result is
+    a number or an array, as the arguments are.
     """
     uncertainty = by_item**2 / item_df + by_rater**2 / rater_df
-    return min(variance**2 / uncertainty, item_df) if uncertainty else item_df
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.fmin(np.divide(variance**2, uncertainty), item_df)  # fmin passes over 0 / 0
 
 
 def holm(p_values: list[float | None]) -> list[float | None]:

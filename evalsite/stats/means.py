@@ -1,16 +1,19 @@
 """Intervals for means and their differences, by the default method or a plain bootstrap."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property, lru_cache
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
-from evalsite.stats.influence import Influence, sum_by
-from evalsite.stats.intervals import ALPHA, Interval, Method, two_way_intervals
-from evalsite.stats.ratings import Floats, Ints, Ratings
+from evalsite.stats.influence import Basis, Influence, distinct, sum_by
+from evalsite.stats.intervals import ALPHA, Interval, Method, in_batches, two_way_intervals
+from evalsite.stats.ratings import Floats, Ints, Ratings, count_groups
 
 _DRAWS_AT_ONCE = 4_000_000
+_ROWS_AT_ONCE = 100_000  # means are worked out together until they have this many
+_ROWS_SUBTRACTED_AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,42 +24,110 @@ class Mean:
     """
 
     rows: Ints
-    values: Floats  # [rows]
+    values: Floats | NDArray[np.bool_]  # [rows]
     step: float  # the smallest amount by which a value can change
-    strata: Ints | None = None  # [rows]: codes from 0, with none skipped
+    strata: Ints | None = None  # [rows]: codes
     emphasis: Floats | None = None  # [rows]: relative weights within a stratum, if they differ
 
-    @cached_property
-    def _strata(self) -> Ints:
-        return np.zeros(len(self.rows), np.int64) if self.strata is None else self.strata
-
-    @cached_property
-    def weights(self) -> Floats:
-        """Each value's weight, of shape [rows]. The weights average 1."""
-        sizes = np.bincount(self._strata, self.emphasis)
-        weights = np.asarray(len(self.rows) / (len(sizes) * sizes[self._strata]))
-        return weights if self.emphasis is None else weights * self.emphasis
-
-    @property
-    def estimate(self) -> float:
-        return float(np.mean(self.weights * self.values))
-
-    def influence(self, ratings: Ratings) -> Influence:
-        """Split the mean into contributions: each weighted residual in its stratum, over n."""
-        count = len(self.rows)
-        strata = self._strata
-        values = self.values if self.emphasis is None else self.values * self.emphasis
-        stratum_means = sum_by(strata, values) / np.bincount(strata, self.emphasis)
-        residuals = self.values - stratum_means[strata]
-        resolution = self.step * float(self.weights.max()) / count
-        contributions = self.weights * residuals / count
-        return Influence.of(
-            ratings, self.rows, self.estimate, contributions, resolution, self.emphasis
-        )
+    def __len__(self) -> int:
+        return len(self.rows)
 
 
 # A contrast is what gets an interval: one mean, or the first of two means minus the second.
 Contrast = tuple[Mean] | tuple[Mean, Mean]
+
+
+class _Stack:
+    """Several means laid end to end, so that each step of the work is done once for all of them.
+
+    If one of them has strata or emphasis, all must.
+    """
+
+    def __init__(self, means: Sequence[Mean]) -> None:
+        self.means = means
+        sizes = [len(mean) for mean in means]
+        # These are [rows], for the rows of all the means.
+        self.owner = self.stratum = np.repeat(np.arange(len(means)), sizes)
+        self.values = np.concatenate([mean.values for mean in means], dtype=np.float64)
+        emphases = [mean.emphasis for mean in means if mean.emphasis is not None]
+        self.emphasis = np.concatenate(emphases) if emphases else None
+
+        # These are [strata], for the strata of all the means.
+        self.stratum_owner = np.arange(len(means))
+        if strata := [mean.strata for mean in means if mean.strata is not None]:
+            codes = np.concatenate(strata)
+            width = count_groups(codes)
+            keys, self.stratum = distinct(self.owner * width + codes)
+            self.stratum_owner = keys // width
+        amounts = np.bincount(self.stratum, self.emphasis)
+        self.stratum_means = sum_by(self.stratum, self._emphasised(self.values)) / amounts
+        strata_each = np.bincount(self.stratum_owner)  # [means]
+        self.stratum_weights = 1 / (amounts * strata_each[self.stratum_owner])
+        self.estimates = sum_by(self.stratum_owner, self.stratum_means) / strata_each  # [means]
+
+    def _emphasised(self, values: Floats) -> Floats:
+        return values if self.emphasis is None else values * self.emphasis
+
+    def weights(self) -> Floats:
+        """Return each value's weight, of shape [rows]. Those of one mean add up to 1."""
+        return self._emphasised(self.stratum_weights[self.stratum])
+
+    def influence(self, ratings: Ratings) -> Influence:
+        """Split the means into contributions, which are the weighted residuals in each stratum."""
+        weights = self.weights()
+        starts = np.searchsorted(self.owner, np.arange(len(self.means)))
+        resolution = np.maximum.reduceat(weights, starts) * [mean.step for mean in self.means]
+        contributions = weights * (self.values - self.stratum_means[self.stratum])
+        rows = np.concatenate([mean.rows for mean in self.means])
+        basis = Basis(ratings, rows, self.owner, self.emphasis)
+        return basis.influence(self.estimates, contributions, resolution)
+
+
+def _stacks(means: Sequence[Mean]) -> Iterator[_Stack]:
+    return map(_Stack, in_batches(means, len, _ROWS_AT_ONCE))
+
+
+def _distinct_means(contrasts: Sequence[Contrast]) -> tuple[list[Mean], list[list[int]]]:
+    """List each of the contrasts' means once, and each contrast as indices into that list.
+
+    A system's mean enters many differences, and need be worked out only once.
+    """
+    index: dict[Mean, int] = {}
+    terms = [[index.setdefault(mean, len(index)) for mean in contrast] for contrast in contrasts]
+    return list(index), terms
+
+
+def estimates_of(contrasts: Sequence[Contrast]) -> list[float]:
+    means, terms = _distinct_means(contrasts)
+    found = [estimate for stack in _stacks(means) for estimate in stack.estimates.tolist()]
+    return [found[first] - (found[second[0]] if second else 0) for first, *second in terms]
+
+
+def influences_of(ratings: Ratings, contrasts: Sequence[Contrast]) -> Iterator[Influence]:
+    """Yield the influences of the contrasts in order, as many at a time as is good for memory."""
+    if all(len(contrast) == 1 for contrast in contrasts):
+        for stack in _stacks([contrast[0] for contrast in contrasts]):
+            yield stack.influence(ratings)
+        return
+    means, terms = _distinct_means(contrasts)
+    whole = Influence.joined([stack.influence(ratings) for stack in _stacks(means)])
+
+    def size(indices: list[int]) -> int:
+        return sum(len(means[index]) for index in indices)
+
+    yield from map(whole.combined, in_batches(terms, size, _ROWS_SUBTRACTED_AT_ONCE))
+
+
+def with_stages_weighted(ratings: Ratings, contrasts: Sequence[Contrast]) -> Sequence[Contrast]:
+    """Return the contrasts as they are tested, with the stages of an enlarged plan weighted."""
+    weight = ratings.plan.weight
+    if weight is None:
+        return contrasts
+    means, terms = _distinct_means(contrasts)
+    means = [replace(mean, emphasis=weight[mean.rows]) for mean in means]
+    return [
+        (means[first], means[second[0]]) if second else (means[first],) for first, *second in terms
+    ]
 
 
 def mean_intervals(
@@ -65,15 +136,7 @@ def mean_intervals(
     """Return an interval for each contrast, in order, by the bootstrap that `method` names."""
     if method.resample != "both":
         return [_percentile_interval(ratings, contrast, method) for contrast in contrasts]
-    # A system's mean enters many differences, so its influence is worked out once and kept.
-    cached_influence = lru_cache(maxsize=128)(lambda mean: mean.influence(ratings))
-    influences = (
-        cached_influence(contrast[0]) - cached_influence(contrast[1])
-        if len(contrast) == 2
-        else contrast[0].influence(ratings)
-        for contrast in contrasts
-    )
-    return two_way_intervals(influences, method, ratings.has_raters)
+    return two_way_intervals(influences_of(ratings, contrasts), method, ratings.has_raters)
 
 
 def _percentile_interval(ratings: Ratings, contrast: Contrast, method: Method) -> Interval:
@@ -83,13 +146,16 @@ def _percentile_interval(ratings: Ratings, contrast: Contrast, method: Method) -
     counts in that share, so that it is never 0.
     """
     signs = np.array([1.0, -1.0] if len(contrast) == 2 else [1.0])
-    estimate = float(signs @ [mean.estimate for mean in contrast])
+    stack = _Stack(contrast)
+    estimate = float(signs @ stack.estimates)
     codes = ratings.item if method.resample == "items" else ratings.judgment
-    size = int(codes.max()) + 1
-    totals = [sum_by(codes[mean.rows], mean.weights * mean.values, size) for mean in contrast]
-    counts = [sum_by(codes[mean.rows], mean.weights, size) for mean in contrast]
+    present, cluster = distinct(np.concatenate([codes[mean.rows] for mean in contrast]))
+    place, shape = cluster * len(contrast) + stack.owner, (len(present), len(contrast))
+    weights = stack.weights() * np.bincount(stack.owner)[stack.owner]  # these average 1
+    totals = sum_by(place, weights * stack.values, math.prod(shape)).reshape(shape)
+    counts = sum_by(place, weights, math.prod(shape)).reshape(shape)
     # [clusters, 2 * means]: the totals and then the counts, for each cluster that has ratings.
-    clusters = np.column_stack([*totals, *counts])[np.any(counts, axis=0)].round(9)
+    clusters = np.hstack([totals, counts]).round(9)
 
     # Clusters with the same totals are interchangeable, so it is enough to draw how many of each
     # kind a resample holds.

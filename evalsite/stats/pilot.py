@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 
 from evalsite.stats.comparisons import pair_preferences, system_means
-from evalsite.stats.influence import Influence, sum_by
-from evalsite.stats.means import Mean
+from evalsite.stats.influence import Influence, sum_by, sums_of_squares
+from evalsite.stats.means import Mean, influences_of
 from evalsite.stats.power import Spread
 from evalsite.stats.ratings import Ratings, group
 
@@ -36,7 +36,7 @@ def estimate_spread(ratings: Ratings) -> Spread | None:
         means = [_PilotMean(ratings, mean) for mean in system_means(ratings, rows).values()]
         variances = [
             _variances(
-                a.influence - b.influence,
+                Influence.joined([a.influence, b.influence]).combined([(0, 1)]),
                 a.within_task + b.within_task,
                 2 / (1 / a.judgments + 1 / b.judgments),  # their harmonic mean
             )
@@ -52,12 +52,13 @@ class _PilotMean:
     """One pair's mean preference or one system's mean rating, with what its spread depends on."""
 
     def __init__(self, ratings: Ratings, mean: Mean) -> None:
-        self.influence = influence = mean.influence(ratings)
-        self.usable = influence.items.fewest >= MIN_ITEMS and influence.raters.fewest >= MIN_RATERS
+        (self.influence,) = influences_of(ratings, [(mean,)])
+        items, raters = self.influence.items, self.influence.raters
+        self.usable = items.fewest[0] >= MIN_ITEMS and raters.fewest[0] >= MIN_RATERS
 
         judgment = group(ratings.judgment[mean.rows])  # [rows]
         # The other arrays are [judgments]. A judgment's score is its mean over the criteria.
-        scores = sum_by(judgment, mean.values) / np.bincount(judgment)
+        scores = np.bincount(judgment, mean.values) / np.bincount(judgment)
         first_rating = np.unique(judgment, return_index=True)[1]
         task = group(ratings.task[mean.rows][first_rating])
         residuals = scores - (sum_by(task, scores) / np.bincount(task))[task]
@@ -74,10 +75,11 @@ def _variances(influence: Influence, within_task: float, judgments: float) -> li
     were seen. The item and rater parts can come out negative.
     """
     items, raters = influence.items, influence.raters
+    item_variance = items.variance.item()
     # When the same raters score both systems, part of their disagreement cancels.
-    within_task = min(within_task, items.variance * judgments)
-    by_item = (items.variance - within_task / judgments) * items.effective_count
-    beyond_chance = raters.variance - float(influence.cells @ influence.cells)
+    within_task = min(within_task, item_variance * judgments)
+    by_item = (item_variance - within_task / judgments) * items.effective_count.item()
+    beyond_chance = (raters.variance - sums_of_squares(influence.cells)).item()
     # This is the factor by which `power_of_study` multiplies the raters' variance.
-    taste_factor = 1 / raters.effective_count - 1 / judgments
+    taste_factor = 1 / raters.effective_count.item() - 1 / judgments
     return [by_item, within_task, beyond_chance / taste_factor if taste_factor > 1e-9 else 0.0]

@@ -31,8 +31,12 @@ def weigh(
     """
     complete = np.ones(pair.max(initial=-1) + 1, dtype=bool)
     part, weight = np.zeros(len(pair)), np.ones(len(pair))
-    for code in np.unique(pair[~np.isnan(planned)]):
-        rows = np.flatnonzero(pair == code)
+    has_plan = np.zeros_like(complete)
+    has_plan[pair[~np.isnan(planned)]] = True
+    planned_rows = np.flatnonzero(has_plan[pair])
+    by_pair = planned_rows[np.argsort(pair[planned_rows], kind="stable")]
+    codes, starts = np.unique(pair[by_pair], return_index=True)
+    for code, rows in zip(codes, np.split(by_pair, starts)[1:], strict=True):
         own = np.nan_to_num(planned[rows], nan=np.nanmax(planned[rows]))
         sizes, stage = np.unique(own, return_inverse=True)
         given = np.bincount(stage, opens_judgment[rows]).astype(np.float64)

@@ -2,14 +2,19 @@
 
 import math
 from bisect import bisect_left
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+import numpy as np
 from scipy import special
 
 from evalsite.stats.intervals import ALPHA, effective_df
+from evalsite.stats.ratings import Floats
 
 DEFAULT_POWER = 0.8
 MAX_ITEMS = 1_000_000
+_GROWTH_STEP = 1.05
 
 
 @dataclass(frozen=True)
@@ -48,13 +53,25 @@ class FollowUp:
     raters: int
 
 
-def power_of_test(difference: float, se: float, df: float, alpha: float = ALPHA) -> float:
-    """Return the chance that a two-sided t test finds the difference, in the right direction.
+class UnclearResult(NamedTuple):
+    """A difference that is worth detecting, and the study that couldn't detect it."""
 
-    The chance comes from the noncentral t distribution, with noncentrality `difference / se`.
-    """
-    miss = float(special.nctdtr(df, difference / se, special.stdtrit(df, 1 - alpha / 2)))
-    return 1.0 if math.isnan(miss) else 1 - miss  # NaN: too far out in the tail to compute
+    difference: float
+    se: float
+    df: float
+    items: int
+    raters: int
+
+
+def power_of_test(difference: float, se: float, df: float, alpha: float = ALPHA) -> float:
+    """Return the chance that a two-sided t test finds the difference, in the right direction."""
+    return float(_powers(difference / se, df, alpha))
+
+
+def _powers(noncentrality: Floats | float, df: Floats | float, alpha: float) -> Floats:
+    """Return the power of t tests, from the noncentral t distribution."""
+    miss = special.nctdtr(df, noncentrality, special.stdtrit(df, 1 - alpha / 2))
+    return np.where(np.isnan(miss), 1.0, 1 - miss)  # NaN: too far out in the tail to compute
 
 
 def power_of_study(difference: float, spread: Spread, layout: Layout, items: int) -> float:
@@ -80,16 +97,27 @@ def items_needed(
     return sizes[index] if index < len(sizes) else None
 
 
-def size_follow_up(difference: float, se: float, df: float, items: int, raters: int) -> FollowUp:
-    """Size a study of the same design that would detect `difference` with the default power.
+def size_follow_ups(tests: Sequence[UnclearResult]) -> list[FollowUp]:
+    """Size, for each test, a study of the same design that would have the default power.
 
-    The other arguments describe the study that was run. Its items and raters are grown by one
-    factor, in steps of 5%, which divides every part of the variance by that factor.
+    The study's items and raters are grown by one factor, in steps of 5%, which divides every part
+    of the variance by that factor.
     """
-    growth = 1.0
-    while power_of_test(difference, se / growth**0.5, (df + 1) * growth - 1) < DEFAULT_POWER:
-        growth *= 1.05
-    return FollowUp(difference, _round_up(items * growth), _round_up(raters * growth))
+    score = np.array([test.difference / test.se for test in tests])
+    df = np.array([test.df for test in tests])
+    # A t test has less power than one whose variance is known, so the steps can start from there.
+    score_needed = special.ndtri(1 - ALPHA / 2) + special.ndtri(DEFAULT_POWER)
+    steps = np.floor(2 * np.log(score_needed / score) / math.log(_GROWTH_STEP)).clip(min=0)
+    short = np.arange(len(tests))  # the tests that may still lack power
+    while len(short):
+        growth = _GROWTH_STEP ** steps[short]
+        power = _powers(score[short] * np.sqrt(growth), (df[short] + 1) * growth - 1, ALPHA)
+        short = short[power < DEFAULT_POWER]
+        steps[short] += 1
+    return [
+        FollowUp(test.difference, _round_up(test.items * factor), _round_up(test.raters * factor))
+        for test, factor in zip(tests, (_GROWTH_STEP**steps).tolist(), strict=True)
+    ]
 
 
 def _round_up(size: float) -> int:

@@ -1,7 +1,7 @@
 """Run every analysis on a set of ratings, and gather the results in one `Report`."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, is_dataclass, replace
 from typing import Any
 
 from evalsite.stats import diagnostics
@@ -42,6 +42,15 @@ class Findings:
     comparisons: list[Comparison] = field(default_factory=list)
     ranking: list[Rank] = field(default_factory=list)
     equal_style: list[EqualStyle] = field(default_factory=list)
+
+    def labelled(self, criterion: str) -> "Findings":
+        """Return a copy under another criterion's name. A lone criterion is its own pool."""
+        return Findings(
+            **{
+                kind: [replace(entry, criterion=criterion) for entry in entries]
+                for kind, entries in vars(self).items()
+            }
+        )
 
 
 @dataclass
@@ -91,11 +100,11 @@ class Report:
 
     def as_json(self) -> dict[str, Any]:
         """Return the report in its exported JSON format, with figures to ten significant digits."""
-        data = asdict(self)
+        data = _as_json(self)
         # The findings by criterion go at the top level, before the pooled ones and the diagnostics.
         last = {key: data.pop(key) for key in ("overall", "diagnostics")}
         by_criterion = data.pop("by_criterion")
-        return {"format_version": FORMAT_VERSION, **_rounded(data | by_criterion | last)}
+        return {"format_version": FORMAT_VERSION, **data, **by_criterion, **last}
 
 
 def analyse(
@@ -143,7 +152,11 @@ def analyse(
         conditions.append(Condition(words, tabulate(others, design, scale), default_method))
     gaps = style_gaps(ratings, counted)
     report.by_criterion = _findings(ratings, False, method, interim, conditions, gaps)
-    report.overall = _findings(ratings, True, method, interim, conditions, gaps)
+    criteria = {*ratings.criteria, *(name for each in conditions for name in each.ratings.criteria)}
+    if len(criteria) == 1:
+        report.overall = report.by_criterion.labelled(report.pooled_name)
+    else:
+        report.overall = _findings(ratings, True, method, interim, conditions, gaps)
     _add_leaderboards(report, with_ranges=not why_no_verdicts(ratings, interim))
     if groups:
         report.breakdown = break_down(ratings, groups, method, interim, conditions)
@@ -258,15 +271,16 @@ def _add_raters(report: Report, everyone: Ratings, excluded: Collection[str]) ->
         report.diagnostics.with_excluded_raters = comparisons
 
 
-def _rounded(value: Any) -> Any:
-    """Round every float in a nested structure to ten significant digits.
+def _as_json(value: Any) -> Any:
+    """Turn nested dataclasses into dicts and lists, with floats to ten significant digits.
 
     The last digits of a sum depend on the order of its terms, and mean nothing.
     """
     if isinstance(value, float):
         return float(f"{value:.10g}") + 0.0  # adding 0.0 turns -0.0 into 0.0
-    if isinstance(value, dict):
-        return {key: _rounded(entry) for key, entry in value.items()}
-    if isinstance(value, list | tuple):
-        return [_rounded(entry) for entry in value]
-    return value
+    if value is None or isinstance(value, (str, int)):
+        return value
+    if isinstance(value, (list, tuple)):
+        return [_as_json(entry) for entry in value]
+    entries = vars(value) if is_dataclass(value) else value
+    return {key: _as_json(entry) for key, entry in entries.items()}

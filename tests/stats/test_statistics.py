@@ -2,6 +2,7 @@ import json
 from dataclasses import replace
 from unittest.mock import patch
 
+import krippendorff
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,7 +11,6 @@ from scipy import stats
 from statsmodels.stats.inter_rater import fleiss_kappa as reference_kappa
 from statsmodels.stats.multitest import multipletests
 
-from evalsite.stats.agreement import fleiss_kappa
 from evalsite.stats.intervals import Method, holm
 from evalsite.stats.ratings import Rating, Scale
 from evalsite.stats.report import analyse
@@ -143,8 +143,21 @@ def test_an_interim_report_with_no_plan_declares_no_winner():
 
 @given(st.integers(0, 999), st.integers(2, 6))
 def test_kappa_equals_statsmodels(seed, raters):
-    counts = np.random.default_rng(seed).multinomial(raters, [0.5, 0.3, 0.2], size=20)
-    assert fleiss_kappa(counts.astype(float)) == pytest.approx(reference_kappa(counts))
+    values = np.random.default_rng(seed).choice([1, 2, 3], (20, raters), p=[0.5, 0.3, 0.2])
+    counts = (values[:, :, None] == [1, 2, 3]).sum(axis=1)
+    (entry,) = report_on(grid(values.tolist())).by_criterion.agreement
+    assert entry.fleiss_kappa == pytest.approx(reference_kappa(counts))
+
+
+@pytest.mark.parametrize("level", ["nominal", "ordinal", "interval"])
+@pytest.mark.parametrize("decimals", [0, 1])
+def test_alpha_equals_that_of_the_krippendorff_package(level, decimals):
+    rng = np.random.default_rng(0)
+    values = (rng.uniform(1, 3, (40, 1)) + rng.uniform(0, 2, (40, 5))).round(decimals)
+    values[np.arange(5) >= rng.integers(1, 6, (40, 1))] = np.nan
+    (entry,) = report_on(grid([row[row > 0].tolist() for row in values])).by_criterion.agreement
+    expected = krippendorff.alpha(values.T, level_of_measurement=level)
+    assert getattr(entry, f"alpha_{level}") == pytest.approx(expected)
 
 
 def test_agreement_with_unequal_numbers_of_ratings():

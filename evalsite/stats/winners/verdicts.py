@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from evalsite.stats.comparisons import Comparison, Recount
 from evalsite.stats.intervals import ALPHA, holm
-from evalsite.stats.power import size_follow_up
+from evalsite.stats.power import UnclearResult, size_follow_ups
 from evalsite.stats.ratings import Ratings, Scale
 from evalsite.stats.winners.sentences import verdict_sentence
 
@@ -63,11 +63,22 @@ def give_verdicts(
     for entry in family:
         if any(recount.winner != entry.winner for recount in entry.recounts):
             entry.winner = None
-        cannot_tell = entry.p_adjusted is not None and entry.p_adjusted >= ALPHA
-        if cannot_tell and not interim and entry.se and entry.df:
-            target = max(abs(entry.difference), SMALLEST_OF_INTEREST * scale.span)
-            entry.follow_up = size_follow_up(target, entry.se, entry.df, entry.items, entry.raters)
+    if not interim:
+        _add_follow_ups(family, scale)
+    for entry in family:
         entry.verdict = verdict_sentence(entry, interim)
+
+
+def _add_follow_ups(family: list[Comparison], scale: Scale) -> None:
+    """Size a follow-up for each comparison that can't tell which system is preferred."""
+    undecided, tests = [], []
+    for entry in family:
+        if entry.p_adjusted is not None and entry.p_adjusted >= ALPHA and entry.se and entry.df:
+            target = max(abs(entry.difference), SMALLEST_OF_INTEREST * scale.span)
+            undecided.append(entry)
+            tests.append(UnclearResult(target, entry.se, entry.df, entry.items, entry.raters))
+    for entry, follow_up in zip(undecided, size_follow_ups(tests), strict=True):
+        entry.follow_up = follow_up
 
 
 def _recount(entry: Comparison, other: Comparison | None, condition: str) -> Recount:
