@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.db.models.functions import Greatest, Least
 from django.utils import timezone
 
@@ -18,6 +17,8 @@ from evalsite.raters.models import Pool, Rater
 from evalsite.stats.ratings import Rating
 from evalsite.studies.models import Assignment, Judgment, Participation, Study, StudyItem, Task
 from evalsite.tokens import new_token
+from evalsite.writes import bulk
+from evalsite.writes.changes import all_or_nothing
 
 
 class _ImportedJudgment(NamedTuple):
@@ -28,7 +29,7 @@ class _ImportedJudgment(NamedTuple):
     ratings: dict[str, float]  # by criterion
 
 
-@transaction.atomic
+@all_or_nothing()
 def store_as_study(slug: str, dataset: Dataset, project: Project | None = None) -> Study:
     """Create a closed study from a dataset's ratings, with a new pool for its raters."""
     study = _new_study(slug, dataset, project or default_project())
@@ -37,7 +38,7 @@ def store_as_study(slug: str, dataset: Dataset, project: Project | None = None) 
     raters = _store_raters(study, dataset, Counter(each.row.rater for each in judgments))
 
     for batch in batches(judgments, BATCH_SIZE):
-        assignments = Assignment.objects.bulk_create(
+        assignments = [
             Assignment(
                 participation=raters[row.rater],
                 task=(task := tasks[row.item, row.system_a, row.system_b]),
@@ -47,8 +48,9 @@ def store_as_study(slug: str, dataset: Dataset, project: Project | None = None) 
                 state=Assignment.State.ANSWERED,
             )
             for row, repeat, _ in batch
-        )
-        Judgment.objects.bulk_create(
+        ]
+        bulk.insert(assignments)
+        bulk.insert(
             Judgment(
                 study=study,
                 assignment=assignment,
@@ -145,7 +147,7 @@ def _store_tasks(study: Study, dataset: Dataset) -> dict[tuple[str, str, str], T
         items[key] = StudyItem(
             study=study, key=key, turns=turns, snippet=snippet, metadata=metadata
         )
-    StudyItem.objects.bulk_create(items.values(), BATCH_SIZE)
+    bulk.insert(items.values())
 
     tasks: dict[tuple[str, str, str], Task] = {}
     for row in dataset.rows:
@@ -165,16 +167,14 @@ def _store_tasks(study: Study, dataset: Dataset) -> dict[tuple[str, str, str], T
             task.response_a = None
         if task.response_b != row.response_b:
             task.response_b = None
-    Task.objects.bulk_create(tasks.values(), BATCH_SIZE)
+    bulk.insert(tasks.values())
     return tasks
 
 
 def _store_raters(study: Study, dataset: Dataset, done: Counter[str]) -> dict[str, Participation]:
     """Store the raters, given each one's count of judgments, and return them by pseudonym."""
-    raters = Rater.objects.bulk_create(
-        (Rater(pool=study.pool, external_id=dataset.rater_ids.get(name, "")) for name in done),
-        BATCH_SIZE,
-    )
+    raters = [Rater(pool=study.pool, external_id=dataset.rater_ids.get(name, "")) for name in done]
+    bulk.insert(raters)
     participations = {
         name: Participation(
             study=study,
@@ -185,7 +185,7 @@ def _store_raters(study: Study, dataset: Dataset, done: Counter[str]) -> dict[st
         )
         for name, rater in zip(done, raters, strict=True)
     }
-    Participation.objects.bulk_create(participations.values(), BATCH_SIZE)
+    bulk.insert(participations.values())
     return participations
 
 

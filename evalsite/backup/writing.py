@@ -23,6 +23,7 @@ from evalsite.formats.errors import InputError
 from evalsite.systems import checkpoints
 from evalsite.systems.models import System
 from evalsite.tokens import new_token
+from evalsite.writes.turns import turn
 
 ROWS_AT_ONCE = 2000
 
@@ -87,7 +88,10 @@ def _snapshot() -> Iterator[None]:
     `atomic` won't do: on our SQLite it takes the write lock, which would stop every rater.
     """
     postgres = connection.vendor == "postgresql"
-    sql.execute("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" if postgres else "BEGIN DEFERRED")
+    begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" if postgres else "BEGIN DEFERRED"
+    with turn():  # so that the moment is not in the middle of a change
+        sql.execute(begin)
+        sql.first_row("SELECT count(*) FROM django_migrations")  # The first read fixes it.
     try:
         yield
     finally:

@@ -2,16 +2,15 @@
 
 from pathlib import Path
 
-from django.db import transaction
-
 from evalsite.accounts.models import Project
 from evalsite.corpora import store
 from evalsite.corpora.models import Corpus, Unit
 from evalsite.formats.errors import InputError
 from evalsite.formats.scripts import read_scripts
+from evalsite.writes.changes import all_or_nothing
 
 
-@transaction.atomic
+@all_or_nothing()
 def import_scripts(
     name: str, path: Path, encoding: str | None = None, project: Project | None = None
 ) -> Corpus:

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.db.models import Max, Model, QuerySet
 
 from evalsite.accounts.log.recording import note_subject
@@ -14,6 +15,9 @@ from evalsite.accounts.models import Project, default_project
 from evalsite.corpora.models import Corpus, Dialogue, Document, Item, Unit
 from evalsite.formats.corpora import records
 from evalsite.formats.errors import InputError
+from evalsite.writes import bulk
+from evalsite.writes.changes import hold
+from evalsite.writes.turns import first_when_whole
 from generation.data.spool import document_digest
 from generation.seeds import derive_seed
 
@@ -43,7 +47,7 @@ def get_corpus(name: str) -> Corpus:
 
 def corpus_named(name: str, project: Project | None = None) -> Corpus | None:
     """Return the corpus of this name, if there is one. Refuse one that is outside `project`."""
-    corpus = Corpus.objects.filter(name=name).first()
+    corpus = first_when_whole(lambda: Corpus.objects.filter(name=name))
     if corpus is None:
         return None
     if project and corpus.project_id != project.pk:
@@ -53,12 +57,13 @@ def corpus_named(name: str, project: Project | None = None) -> Corpus | None:
 
 
 def lock_corpus(corpus: Corpus, no_key: bool = True) -> None:
-    """Keep others from deleting a corpus until the transaction ends, or say that one just has.
+    """Keep others from deleting a corpus until the change ends, or say that one just has.
 
     Without `no_key`, whoever adds a study or a system to it must wait too.
     """
     if not Corpus.objects.select_for_update(no_key=no_key).filter(pk=corpus.pk).values_list("pk"):
         raise InputError(f'The corpus "{corpus}" has been deleted.')
+    hold(corpus)
 
 
 def no_such_corpus(name: str, corpora: QuerySet[Corpus]) -> str:
@@ -86,7 +91,9 @@ def create_corpus(
         raise InputError(
             f'"{name}" can\'t name a corpus. Use up to 100 letters, digits, - and _.'
         ) from error
-    corpus.save()
+    with transaction.atomic():
+        corpus.save()
+        hold(corpus, is_new=True)
     return corpus
 
 
@@ -102,16 +109,16 @@ def store_dialogues(
     item_fields = item_fields or {}
     documents: dict[int, int | None] = {0: None}  # primary keys by digest; 0 means no document
     planned: list[_PlannedItem] = []
-    for batch in batches(dialogues):
+    for batch in bulk.bounded_batches(dialogues, _characters, bulk.ROWS_FOR_A_MODEL):
         digests = [document_digest(dialogue.document) for dialogue in batch]
         new_documents = {
             digest: Document(corpus=corpus, text=dialogue.document)
             for digest, dialogue in zip(digests, batch, strict=True)
             if digest not in documents
         }
-        Document.objects.bulk_create(new_documents.values())
+        bulk.insert(new_documents.values())
         documents |= {digest: document.pk for digest, document in new_documents.items()}
-        rows = Dialogue.objects.bulk_create(
+        rows = [
             Dialogue(
                 corpus=corpus,
                 key=dialogue.id,
@@ -122,7 +129,8 @@ def store_dialogues(
                 references=dialogue.references,
             )
             for digest, dialogue in zip(digests, batch, strict=True)
-        )
+        ]
+        bulk.insert(rows)
         for row, dialogue in zip(rows, batch, strict=True):
             if row.split == "test":
                 planned += _plan_items(row.pk, dialogue)
@@ -131,7 +139,7 @@ def store_dialogues(
         if count > 1:
             raise InputError(f'Two test items would have the id "{key}". Rename that dialogue.')
     first_rank = corpus.items.aggregate(last=Max("rank", default=0))["last"] + 1
-    insert(
+    bulk.insert(
         Item(
             corpus=corpus,
             key=item.key,
@@ -142,6 +150,10 @@ def store_dialogues(
         )
         for rank, item in enumerate(sorted(planned), first_rank)
     )
+
+
+def _characters(dialogue: records.Dialogue) -> int:
+    return len(dialogue.document) + sum(len(turn.text) for turn in dialogue.turns)
 
 
 def _plan_items(dialogue_pk: int, dialogue: records.Dialogue) -> list[_PlannedItem]:
@@ -170,22 +182,16 @@ def batches(values: Iterable[T], size: int = 500) -> Iterator[list[T]]:
     return iter(lambda: list(islice(remaining, size)), [])
 
 
-def insert(rows: Iterable[Model]) -> None:
-    """Insert rows of one model in batches, where `bulk_create` would hold all of them at once."""
-    for batch in batches(rows, BATCH_SIZE):
-        type(batch[0])._default_manager.bulk_create(batch)
-
-
-def paged(rows: QuerySet[M]) -> Iterator[M]:
-    """Yield a query's rows in the order of their primary keys, a page at a time.
+def paged(rows: QuerySet[M], by: str = "pk") -> Iterator[M]:
+    """Yield a query's rows a page at a time, in the order of a whole number that is unique to each.
 
     Unlike `QuerySet.iterator`, this leaves no cursor open, which on SQLite would keep the caller
     from writing.
     """
-    last = 0
-    while page := list(rows.filter(pk__gt=last).order_by("pk")[:500]):
+    last = -1
+    while page := list(rows.filter(**{f"{by}__gt": last}).order_by(by)[:500]):
         yield from page
-        last = page[-1].pk
+        last = getattr(page[-1], by)
 
 
 def training_records(corpus: Corpus) -> Iterator[records.Dialogue]:

@@ -12,16 +12,18 @@ from evalsite.raters.copies.recognising import (
     conversations_by_topic,
     messages_in,
 )
+from evalsite.raters.models import Rater
 from evalsite.studies.models import Exchange
 
 
-def erase_from_admin_log(external_id: str, words: WordsByTopic) -> None:
+def erase_from_admin_log(external_id: str, words: WordsByTopic, raters: list[Rater]) -> None:
     """Keep the log's entries, but not the names that hold the person's id or quote their words.
 
-    Call this when their conversations are gone, since any that stand are taken for someone else's.
+    The person is these `raters`. Call this when the corpora have lost their conversations, since
+    any that stand there are taken for someone else's.
     """
     scripts = {script for own in words.values() for script in own.scripts}
-    standing = _standing_scripts() if scripts else set()
+    standing = _standing_scripts(raters) if scripts else set()
     entries = LogEntry.objects.values_list("pk", "content_type__model", "object_repr")
     for pk, model, name in list(entries):
         if model == "response":
@@ -34,9 +36,10 @@ def erase_from_admin_log(external_id: str, words: WordsByTopic) -> None:
             LogEntry.objects.filter(pk=pk).update(object_repr="(erased)")
 
 
-def _standing_scripts() -> set[Texts]:
-    """Return the messages of every live conversation, and every corpus's scripts."""
-    live = conversations_by_topic(Exchange.objects.all()).values()
+def _standing_scripts(erased: list[Rater]) -> set[Texts]:
+    """Return the messages of everyone else's live conversations, and every corpus's scripts."""
+    others = Exchange.objects.exclude(assignment__participation__rater__in=erased)
+    live = conversations_by_topic(others).values()
     dialogues = Dialogue.objects.filter(corpus__unit=Unit.CONVERSATION)
     scripts = set(map(messages_in, dialogues.values_list("turns", flat=True)))
     return scripts | {each.messages for held in live for each in held}

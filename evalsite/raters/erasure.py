@@ -5,13 +5,11 @@ docs/erasure.md says what goes, what stays, and what is out of reach.
 
 from dataclasses import dataclass, field
 
-from django.db import transaction
-
 from evalsite.corpora.models import Corpus
 from evalsite.raters import prolific
 from evalsite.raters.admin_log import erase_from_admin_log
 from evalsite.raters.copies.in_corpora import erase_from_corpora
-from evalsite.raters.copies.in_studies import erase_from_studies
+from evalsite.raters.copies.in_studies import CopiesInStudies
 from evalsite.raters.copies.origins import derived_items
 from evalsite.raters.copies.recognising import words_of
 from evalsite.raters.exclusion import leave_for_good
@@ -25,6 +23,7 @@ from evalsite.studies.models import Exchange, Participation, Study
 from evalsite.studies.tasks.filling import lock_study
 from evalsite.systems.models import ChatRequest
 from evalsite.tokens import new_token
+from evalsite.writes.changes import all_or_nothing, last_step
 
 
 @dataclass
@@ -45,24 +44,30 @@ def erase_rater(rater: Rater, keep_judgments: bool = False) -> Erasure:
     pseudonym.
     """
     erasure = Erasure()
-    with transaction.atomic():
+    with all_or_nothing():
         raters = _same_person(rater)
         # While their pools are locked, they can't join a study, and no corpus can be collected.
         pools = Pool.objects.filter(pk__in=[each.pool_id for each in raters]).order_by("pk")
         list(pools.select_for_update(no_key=True))
         words = words_of(raters, rater.pool.project_id)
+        copies = CopiesInStudies({}, {})
         if words:
             derived = derived_items(words, rater.pool.project_id)
             changed_items = erase_from_corpora(derived.in_corpora)
             corpora = Corpus.objects.filter(pk__in=changed_items).order_by("name")
             erasure.corpora = [corpus.name for corpus in corpora]
-            erasure.studies_with_copies = erase_from_studies(derived.in_studies, changed_items)
-        for participation in Participation.objects.filter(rater__in=raters).order_by("study"):
-            erasure.judgments_deleted += _erase_from_study(participation, keep_judgments)
-            erasure.studies.append(participation.study.slug)
-        erase_from_admin_log(rater.external_id, words)
-        for each in raters:
-            _erase_identity(each)
+            copies = CopiesInStudies(derived.in_studies, changed_items)
+        erasure.studies_with_copies = copies.slugs()
+        copies.prepare()
+        erase_from_admin_log(rater.external_id, words, raters)
+        with last_step():
+            copies.erase_from_launched()
+            for participation in Participation.objects.filter(rater__in=raters).order_by("study"):
+                erasure.judgments_deleted += _erase_from_study(participation, keep_judgments)
+                erasure.studies.append(participation.study.slug)
+            for each in raters:
+                _erase_identity(each)
+        copies.refill_drafts()
     erasure.is_wiped = wipe_deleted_text()
     return erasure
 

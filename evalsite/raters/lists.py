@@ -1,8 +1,11 @@
 """Invite or block raters whom staff name by their ids, even before those raters arrive."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from django.db import transaction
+from django.db import connection, transaction
+from django.db.models import QuerySet
 
 from evalsite.formats.errors import InputError
 from evalsite.raters.identity import is_usable_id
@@ -37,21 +40,29 @@ def parse_ids(text: str) -> list[str]:
     return ids
 
 
-@transaction.atomic
 def invite(pool: Pool, ids: list[str]) -> None:
     """Give each of these raters an invitation link. A rater who already has one keeps it."""
-    for rater in _get_or_create_raters(pool, ids):
-        if not rater.invitation:
-            rater.invitation = new_token()
-            rater.save(update_fields=["invitation"])
+    with _listed_raters(pool, ids) as raters:
+        uninvited = raters.filter(invitation=None).select_for_update(no_key=True)
+        tokens = [(new_token(), pk) for pk in uninvited.values_list("pk", flat=True)]
+        with connection.cursor() as cursor:
+            cursor.executemany("UPDATE raters_rater SET invitation = %s WHERE id = %s", tokens)
 
 
-@transaction.atomic
 def set_blocked(pool: Pool, ids: list[str], blocked: bool) -> None:
-    for rater in _get_or_create_raters(pool, ids):
-        rater.blocked = blocked
-        rater.save(update_fields=["blocked"])
+    with _listed_raters(pool, ids) as raters:
+        raters.update(blocked=blocked)
 
 
-def _get_or_create_raters(pool: Pool, ids: list[str]) -> list[Rater]:
-    return [pool.raters.get_or_create(external_id=name)[0] for name in ids]
+@contextmanager
+def _listed_raters(pool: Pool, ids: list[str]) -> Iterator[QuerySet[Rater]]:
+    """Select these raters in one transaction, in which those who are new to the pool are made.
+
+    It has few statements, so it is short even for the longest list.
+    """
+    with transaction.atomic():
+        raters = pool.raters.filter(external_id__in=ids)
+        known = set(raters.values_list("external_id", flat=True))
+        new = [Rater(pool=pool, external_id=name) for name in ids if name not in known]
+        Rater.objects.bulk_create(new, ignore_conflicts=True)  # One may be joining just now.
+        yield raters

@@ -9,12 +9,13 @@ from django.utils import timezone
 
 from evalsite import sql
 from evalsite.studies.models import Study
+from evalsite.writes.pacing import paced
 
 logger = logging.getLogger(__name__)
 
-# Raters' answers wait while SQLite is wiped, and fail when they have waited for a minute.
-LARGEST_QUICK_VACUUM = 50_000_000  # bytes
-CHECKPOINT_MILLISECONDS = 1000
+# Raters' answers wait while SQLite is wiped, which must take less than a second.
+LARGEST_QUICK_VACUUM = 20_000_000  # bytes
+CHECKPOINT_MILLISECONDS = 400
 LATE_ANSWERS = timedelta(days=1)  # how long after a study closes its raters may still be at work
 
 
@@ -42,8 +43,11 @@ def _wipe_sqlite() -> bool:
     size = _pragma("page_count") * _pragma("page_size")
     may_rebuild = size <= LARGEST_QUICK_VACUUM or not _raters_may_be_at_work()
     if may_rebuild:
-        sql.execute("VACUUM")
-    return _empty_log() and may_rebuild
+        with paced():
+            sql.execute("VACUUM")
+    _pragma("wal_checkpoint(PASSIVE)")  # This does most of the work, and shuts nobody out.
+    with paced():
+        return _empty_log() and may_rebuild
 
 
 def _raters_may_be_at_work() -> bool:

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
@@ -31,6 +30,7 @@ from evalsite.studies.models import Study
 from evalsite.studies.spec.defining import copy_study
 from evalsite.studies.tasks.filling import lock_study
 from evalsite.studies.tasks.warnings import study_warnings
+from evalsite.writes.changes import all_or_nothing
 
 
 @contextmanager
@@ -95,7 +95,7 @@ def _add_items(request: HttpRequest, study: Study, items: int) -> Study:
         form = OutputsForm(request.POST, request.FILES)
         if not form.is_valid():
             raise ValidationError(list(form.errors.as_data().values()))
-        # Read the files before the transaction starts, since it would keep raters waiting.
+        # Read the files before the change starts, since it keeps other staff waiting.
         outputs = form.read(study.corpus.name)
     try:
         with _unless_grown(request, study):
@@ -117,7 +117,7 @@ def _add_items(request: HttpRequest, study: Study, items: int) -> Study:
 @contextmanager
 def _unless_grown(request: HttpRequest, study: Study) -> Iterator[None]:
     """Lock a study, and refuse a form that was made before it last grew, as in another tab."""
-    with transaction.atomic():
+    with all_or_nothing():
         lock_study(study)
         if request.POST.get("planned", "") not in ("", str(study.judgments_wanted)):
             raise InputError(

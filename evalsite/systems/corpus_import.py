@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from django.db import transaction
 from tqdm import tqdm
 
 from evalsite.accounts.models import Project
@@ -12,6 +11,8 @@ from evalsite.formats.corpora.records import SPLITS, Dialogue, is_chat
 from evalsite.formats.errors import InputError
 from evalsite.formats.reasoning import split_reasoning
 from evalsite.systems.models import HUMAN, Response, System
+from evalsite.writes import bulk
+from evalsite.writes.changes import all_or_nothing
 from generation.data.splits import PreparedCorpus
 
 
@@ -38,7 +39,7 @@ class CorpusSummary:
         return "\n".join(lines)
 
 
-@transaction.atomic
+@all_or_nothing()
 def import_corpus(
     name: str, prepared: PreparedCorpus, description: str = "", project: Project | None = None
 ) -> CorpusSummary:
@@ -80,7 +81,7 @@ def _store_dialogues_and_replies(corpus: Corpus, prepared: PreparedCorpus) -> No
     human = System.objects.create(corpus=corpus, name=HUMAN, kind=System.Kind.HUMAN)
     # Where the reply is the next turn, which is yet to be said, there is no human reply to store.
     dialogues = corpus.dialogues.filter(split="test").exclude(replies="next")
-    store.insert(
+    bulk.insert(
         _human_response(human, item.pk, dialogue.turns[item.position]["text"])
         for dialogue in store.paged(dialogues.prefetch_related("item_set"))
         for item in dialogue.item_set.all()

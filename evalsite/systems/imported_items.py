@@ -12,6 +12,7 @@ from evalsite.formats.outputs.items import ItemRecord
 from evalsite.formats.tables import column_name
 from evalsite.formats.transcripts import USER
 from evalsite.systems.models import Response
+from evalsite.writes import bulk
 
 
 def as_target(name: str, corpus: Corpus | None, entries: Sequence[Entry]) -> Target:
@@ -66,7 +67,7 @@ def store_items(corpus: Corpus, items: Mapping[str, ItemRecord], changed: list[I
     new = [item for item in items.values() if not item.stored]
     fields = {item.key: {"note": item.note, "metadata": item.metadata} for item in new}
     store.store_dialogues(corpus, (_as_dialogue(item, corpus) for item in new), fields)
-    Item.objects.bulk_update(changed, ["note", "metadata"], batch_size=200)
+    bulk.save(changed, ["note", "metadata"])
 
 
 def changed_items(
@@ -84,7 +85,7 @@ def changed_items(
         return [], []
     changed = []
     kept: set[str] = set()
-    for row in corpus.items.only("corpus", "key", "note", "metadata"):
+    for row in corpus.items.only("corpus", "key", "note", "metadata").iterator():
         if item := given.get(row.key):
             note = item.note or row.note
             metadata = _merged(row.metadata, item.metadata, replace, kept)

@@ -40,6 +40,11 @@ class System(models.Model):
         return self.name
 
     @property
+    def changes_with(self) -> Corpus:
+        """What a change to the system or its responses holds. See `writes/turns.py`."""
+        return self.corpus
+
+    @property
     def storage_folder(self) -> str:
         return f"models/{(self.base or self).run_key}"
 

@@ -1,22 +1,24 @@
 """Responses made elsewhere, into the database."""
 
 import dataclasses
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from django.db import transaction
 from django.db.models import Count
 
 from evalsite.accounts.models import Project
 from evalsite.corpora import store
 from evalsite.corpora.models import Corpus, Item, Unit
 from evalsite.formats.errors import InputError
-from evalsite.formats.outputs.entries import Outputs, Reply
-from evalsite.formats.outputs.gathering import Gathered, gather
+from evalsite.formats.outputs.entries import Outputs
+from evalsite.formats.outputs.gathering import Gathered, Given, gather
 from evalsite.formats.outputs.options import GivenFile, Options
 from evalsite.formats.outputs.reading import read_outputs
 from evalsite.systems.imported_items import as_target, changed_items, store_items
 from evalsite.systems.models import HUMAN, Response, System
+from evalsite.writes import bulk
+from evalsite.writes.changes import all_or_nothing, hold
 from generation.catalog import ARCHITECTURES
 
 
@@ -56,7 +58,7 @@ class PlannedImport:
     gathered: Gathered
     summary: OutputsSummary
     changed_items: list[Item]
-    responses: dict[tuple[str, str], Reply]  # those that are new or differ, by item and system
+    unchanged: set[tuple[str, str]]  # the responses that are already there, by item and system
 
 
 def get_systems(corpus: Corpus, names: Sequence[str]) -> list[System]:
@@ -95,7 +97,7 @@ def import_files(
     )
 
 
-@transaction.atomic
+@all_or_nothing()
 def import_outputs(
     corpus_name: str, outputs: Outputs, replace: bool = False, project: Project | None = None
 ) -> OutputsSummary:
@@ -107,6 +109,7 @@ def import_outputs(
         holds_prompts=planned.gathered.holds_prompts,
         project=project,
     )
+    hold(corpus)
     store_items(corpus, planned.gathered.items, planned.changed_items)
     _store_responses(corpus, planned)
     return planned.summary
@@ -133,29 +136,22 @@ def plan_import(
         metadata=sorted({name for item in gathered.items.values() for name in item.metadata}),
         ignored_columns=list(dict.fromkeys(outputs.ignored_columns)),
     )
-    responses = _changed_responses(gathered, systems, replace, summary)
+    unchanged = _unchanged_responses(gathered, systems, replace, summary)
     summary.warnings = _warnings(outputs, gathered, summary.ignored_columns, kept_metadata)
-    return PlannedImport(corpus, gathered, summary, changed, responses)
+    return PlannedImport(corpus, gathered, summary, changed, unchanged)
 
 
-def _changed_responses(
+def _unchanged_responses(
     gathered: Gathered, systems: dict[str, System], replace: bool, summary: OutputsSummary
-) -> dict[tuple[str, str], Reply]:
-    """Return the responses that are new or differ from the stored ones, and count them."""
-    rows = Response.objects.filter(system__in=[each for each in systems.values() if each.pk])
-    stored = {
-        (item, system_id): (text, reasoning)
-        for item, system_id, text, reasoning in rows.values_list(
-            "item__key", "system_id", "text", "reasoning"
-        )
-    }
-    changes = {}
-    for (item, name), (reply, place) in gathered.responses.items():
+) -> set[tuple[str, str]]:
+    """Find the responses that are already stored. Count the others, or refuse them."""
+    unchanged = set()
+    for (item, name), (reply, place), old in _beside_stored(gathered, systems):
         text, reasoning, _ = reply
         system = systems[name]
-        old = stored.get((item, system.pk))
         if old and old[0] == text and reasoning in ("", old[1]):
             summary.unchanged += 1
+            unchanged.add((item, name))
             continue
         if system.kind != System.Kind.IMPORTED:
             origin = "the corpus's own replies" if name.casefold() == HUMAN else "run here"
@@ -172,27 +168,47 @@ def _changed_responses(
                 f'{place}: {name} already has another response to "{item}"{_how(old[0], text)}. '
                 "Add --replace to overwrite it; launched studies keep what they showed."
             )
-        changes[item, name] = reply
-    return changes
+    return unchanged
+
+
+def _beside_stored(
+    gathered: Gathered, systems: dict[str, System]
+) -> Iterator[tuple[tuple[str, str], Given, tuple[str, str] | None]]:
+    """Yield each given response with the text and reasoning stored in its place, if any."""
+    for batch in bulk.bounded_batches(gathered.responses.items()):
+        keys_by_system = defaultdict(list)
+        for (item, name), _ in batch:
+            if systems[name].pk:
+                keys_by_system[name].append(item)
+        stored = {}
+        for name, keys in keys_by_system.items():
+            items = Item.objects.filter(corpus=systems[name].corpus_id, key__in=keys)
+            rows = systems[name].responses.filter(item__in=items)
+            for item, text, reasoning in rows.values_list("item__key", "text", "reasoning"):
+                stored[item, name] = (text, reasoning)
+        for key, given in batch:
+            yield key, given, stored.get(key)
 
 
 def _store_responses(corpus: Corpus, planned: PlannedImport) -> None:
     systems = _resolve_systems(corpus, planned.gathered.systems)
     item_ids = dict(corpus.items.values_list("key", "pk"))
     changes = (
-        (systems[name].pk, item_ids[item], reply.text, reply.reasoning)
-        for (item, name), reply in planned.responses.items()
-    )
-    for batch in store.batches(changes, store.BATCH_SIZE):  # so that few models exist at once
-        Response.objects.bulk_create(
-            (
-                Response(system_id=system_id, item_id=item_id, text=text, reasoning=reasoning)
-                for system_id, item_id, text, reasoning in batch
-            ),
-            update_conflicts=True,
-            update_fields=["text", "reasoning"],
-            unique_fields=["system", "item"],
+        Response(
+            system_id=systems[name].pk,
+            item_id=item_ids[item],
+            text=reply.text,
+            reasoning=reply.reasoning,
         )
+        for (item, name), (reply, _) in planned.gathered.responses.items()
+        if (item, name) not in planned.unchanged
+    )
+    bulk.insert(
+        changes,
+        update_conflicts=True,
+        update_fields=["text", "reasoning"],
+        unique_fields=["system", "item"],
+    )
 
 
 def _how(old: str, new: str) -> str:

@@ -3,8 +3,6 @@
 from dataclasses import asdict
 from typing import Any
 
-from django.db import transaction
-
 from evalsite.analysis.planning.assumptions import DEFAULT_POINTS
 from evalsite.analysis.planning.plans import Plan
 from evalsite.analysis.planning.scales import MOST_POINTS, scale_labels
@@ -17,9 +15,10 @@ from evalsite.studies.spec.defining import define_study, definition_of
 from evalsite.studies.spec.pace import usual_pace
 from evalsite.studies.spec.recommended import Size
 from evalsite.systems.models import HUMAN
+from evalsite.writes.changes import all_or_nothing
 
 
-@transaction.atomic
+@all_or_nothing()
 def draft_plan(
     plan: Plan, slug: str, corpus: Corpus, systems: list[str], as_asked: bool = False
 ) -> tuple[Study, list[str]]:

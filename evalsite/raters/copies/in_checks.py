@@ -1,6 +1,6 @@
 """Erase a person's conversations from the checks that a study made of its items."""
 
-from collections.abc import Set
+from collections.abc import Collection, Mapping, Set
 from typing import NamedTuple
 
 from evalsite.formats.corpora.records import Turn
@@ -19,21 +19,28 @@ class StudyTexts(NamedTuple):
     conversations: Set[Conversation]
 
     @classmethod
-    def read(cls, study: Study) -> "StudyTexts":
-        scenes = study.shown_items.values_list("earlier", "turns")
-        pairs = study.tasks.values_list("response_a", "response_b")
-        return cls(
-            {messages_in([*earlier, *turns]) for earlier, turns in scenes},
-            {Conversation.read(text) for pair in pairs for text in pair if text},
-        )
+    def read(
+        cls, study: Study, lost_scripts: Collection[int], lost_responses: Mapping[int, list[str]]
+    ) -> "StudyTexts":
+        """Read them as they will be once some items and tasks, given by id, have lost these."""
+        scripts = {
+            messages_in([] if pk in lost_scripts else [*earlier, *turns])
+            for pk, earlier, turns in study.shown_items.values_list("pk", "earlier", "turns")
+        }
+        conversations = {
+            Conversation.read(text)
+            for field in ("response_a", "response_b")
+            for pk, text in study.tasks.values_list("pk", field).iterator()
+            if text and field not in lost_responses.get(pk, ())
+        }
+        return cls(scripts, conversations)
 
 
-def erase_from_checks(study: Study, before: StudyTexts) -> None:
-    """Erase from the checks whatever the study's items and tasks had `before`, and have lost.
+def erase_from_checks(study: Study, before: StudyTexts, after: StudyTexts) -> None:
+    """Erase from the checks whatever the study's items and tasks had `before`, and lack `after`.
 
     Raters' answers stay, since they are the ground for exclusions.
     """
-    after = StudyTexts.read(study)
     kept, erased = after.conversations, before.conversations - after.conversations
     erased_scripts = before.scripts - after.scripts
     for check in study.checks.filter(kind__in=(Check.Kind.INSTRUCTION, Check.Kind.CONTROL)):

@@ -7,10 +7,14 @@ has a *script*: the messages of one of those conversations, for further systems 
 from collections import defaultdict
 from collections.abc import Mapping
 
+from django.db import connection
+
 from evalsite.corpora.models import Item
 from evalsite.formats.transcripts import USER, parse_transcript
 from evalsite.raters.copies.recognising import OwnWords
 from evalsite.systems.models import Failure, Job, Response
+from evalsite.writes import bulk
+from evalsite.writes.changes import step
 
 
 def erase_from_corpora(derived: Mapping[int, OwnWords]) -> dict[int, set[str]]:
@@ -57,6 +61,8 @@ def _restart_decoding(corpus_id: int) -> None:
 def _close_gaps_in_ranks(corpus_id: int) -> None:
     """Number the items from 1 again, because a job for N items takes the ranks up to N."""
     items = Item.objects.filter(corpus=corpus_id)
-    for rank, (pk, old_rank) in enumerate(items.order_by("rank").values_list("pk", "rank"), 1):
-        if rank != old_rank:
-            items.filter(pk=pk).update(rank=rank)
+    ranks = enumerate(list(items.order_by("rank").values_list("pk", "rank")), 1)
+    moves = ((rank, pk) for rank, (pk, old_rank) in ranks if rank != old_rank)
+    for batch in bulk.bounded_batches(moves):
+        with step(), connection.cursor() as cursor:
+            cursor.executemany("UPDATE corpora_item SET rank = %s WHERE id = %s", batch)

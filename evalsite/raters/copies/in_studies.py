@@ -6,6 +6,7 @@ and is never served again.
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from typing import NamedTuple
 
 from django.db.models import Q
 
@@ -14,38 +15,79 @@ from evalsite.raters.copies.in_checks import StudyTexts, erase_from_checks
 from evalsite.raters.copies.recognising import OwnWords, comparable
 from evalsite.studies.models import Assignment, Judgment, Slot, Study, StudyItem, Task
 from evalsite.studies.models.study import MAX_JUDGMENTS_PER_TASK
-from evalsite.studies.tasks.filling import fill_tasks, lock_study
+from evalsite.studies.tasks.filling import empty_draft, fill_tasks, lock_study
 from evalsite.studies.tasks.showing.renderings import start_rendering
 from evalsite.systems.models import Response
+from evalsite.writes import bulk
 
 # No seat has this lap, and `add_places` extends only the tasks that have a slot in lap 0.
 RETIRED_LAP = MAX_JUDGMENTS_PER_TASK
 
 
-def erase_from_studies(
-    derived: Mapping[int, OwnWords], changed_items: Mapping[int, Collection[str]]
-) -> list[str]:
-    """Erase the person's words from these items, and return the slugs of the studies that had any.
+class CopiesInStudies:
+    """The studies' copies of a person's words. Erasing them takes three calls, in their order here.
 
-    `changed_items` has the keys of the corpus items that held those words, by corpus id.
+    Only `erase_from_launched` changes what raters see, and it is short, since all the searching has
+    been done by then.
     """
-    item_ids = _items_with(derived)
-    studies = Study.objects.filter(Q(pk__in=item_ids) | Q(corpus__in=changed_items))
-    slugs = []
-    for study in studies.order_by("pk"):
-        # Raters are locked before the study, as in their own requests, or the two could deadlock.
-        list(study.participations.select_for_update(no_key=True).order_by("pk").values_list("pk"))
-        lock_study(study)
-        if study.state == Study.State.DRAFT:
-            fill_tasks(study)
-        else:
-            _erase_excerpts(study, changed_items.get(study.corpus_id or 0, ()))
-            if study.pk in item_ids:
-                _erase_from_items(study, item_ids[study.pk], derived)
-            study.save(update_fields=["left_out", "disclosures"])
-        if study.pk in item_ids:
-            slugs.append(study.slug)
-    return slugs
+
+    def __init__(
+        self, derived: Mapping[int, OwnWords], changed_items: Mapping[int, Collection[str]]
+    ) -> None:
+        """Search the `derived` items for the words.
+
+        `changed_items` has the keys of the corpus items that held those words, by corpus id.
+        """
+        self._derived = derived
+        self._changed_items = changed_items
+        self._item_ids = _items_with(derived)
+        studies = Study.objects.filter(Q(pk__in=self._item_ids) | Q(corpus__in=changed_items))
+        self._studies = list(studies.order_by("pk"))
+        self._blanks: dict[int, _Blanks] = {}  # by study id
+
+    def slugs(self) -> list[str]:
+        """Name the studies whose items hold any of the words."""
+        return [study.slug for study in self._studies if study.pk in self._item_ids]
+
+    def prepare(self) -> None:
+        """Empty the drafts, and work out what each launched study will lose."""
+        for study in self._studies:
+            # Raters are locked before the study, as in their own requests, or they could deadlock.
+            raters = study.participations.select_for_update(no_key=True).order_by("pk")
+            list(raters.values_list("pk"))
+            lock_study(study)
+            if study.state == Study.State.DRAFT:
+                empty_draft(study)
+            elif study.pk in self._item_ids:
+                self._blanks[study.pk] = _find_blanks(
+                    study, self._item_ids[study.pk], self._derived
+                )
+                bulk.delete(study.renderings.all())
+
+    def erase_from_launched(self) -> None:
+        for study in self._studies:
+            if study.state != Study.State.DRAFT:
+                lock_study(study)
+                _erase_excerpts(study, self._changed_items.get(study.corpus_id or 0, ()))
+                if study.pk in self._blanks:
+                    _erase_from_items(study, self._blanks[study.pk])
+                study.save(update_fields=["left_out", "disclosures"])
+
+    def refill_drafts(self) -> None:
+        """Make the drafts' tasks again. This comes last, as a draft may copy a launched study's."""
+        for study in self._studies:
+            if study.state == Study.State.DRAFT:
+                fill_tasks(study)
+
+
+class _Blanks(NamedTuple):
+    """What a launched study loses, by the ids of its rows."""
+
+    scripts: list[int]  # of items
+    responses: dict[int, list[str]]  # the fields of each task that is emptied
+    judgments: dict[int, list[str | None]]  # the responses that each keeps
+    before: StudyTexts
+    after: StudyTexts
 
 
 def _items_with(derived: Mapping[int, OwnWords]) -> dict[int, list[int]]:
@@ -98,25 +140,36 @@ def _erase_excerpts(study: Study, item_keys: Collection[str]) -> None:
                 removal.update(word="", text="(erased at a rater's request)")
 
 
-def _erase_from_items(study: Study, item_ids: list[int], derived: Mapping[int, OwnWords]) -> None:
-    """Erase the person's words from these items, and from everything that was made of them."""
-    before = StudyTexts.read(study)
-    emptied = []
+def _find_blanks(study: Study, item_ids: list[int], derived: Mapping[int, OwnWords]) -> _Blanks:
+    """Find where these items, and their tasks and judgments, hold the person's words."""
+    scripts = []
+    responses = {}
     for item in StudyItem.objects.filter(pk__in=item_ids).prefetch_related("tasks"):
         words = derived[item.pk]
         if loses_script := words.are_in_script([*item.earlier, *item.turns]):
-            StudyItem.objects.filter(pk=item.pk).update(earlier=[], earlier_turns=0, turns=[])
+            scripts.append(item.pk)
         for task in item.tasks.all():
-            if fields := _fields_with(task, words):
-                Task.objects.filter(pk=task.pk).update(**dict.fromkeys(fields, None))
-            if fields or loses_script:
-                emptied.append(task.pk)
-    for _, pk, kept in list(_judgments_with(item_ids, derived)):
+            if (fields := _fields_with(task, words)) or loses_script:
+                responses[task.pk] = fields
+    judgments = {pk: kept for _, pk, kept in _judgments_with(item_ids, derived)}
+    before = StudyTexts.read(study, (), {})
+    return _Blanks(
+        scripts, responses, judgments, before, StudyTexts.read(study, scripts, responses)
+    )
+
+
+def _erase_from_items(study: Study, blanks: _Blanks) -> None:
+    """Erase the person's words from a study's items, and from everything that was made of them."""
+    StudyItem.objects.filter(pk__in=blanks.scripts).update(earlier=[], earlier_turns=0, turns=[])
+    for pk, fields in blanks.responses.items():
+        if fields:
+            Task.objects.filter(pk=pk).update(**dict.fromkeys(fields, None))
+    for pk, kept in blanks.judgments.items():
         Judgment.objects.filter(pk=pk).update(responses=kept)
-    erase_from_checks(study, before)
+    erase_from_checks(study, blanks.before, blanks.after)
     study.renderings.all().delete()
     start_rendering(study)
-    if emptied:
+    if emptied := list(blanks.responses):
         _retire(study, emptied)
         judgments = study.judgments.filter(assignment__task__in=emptied).count()
         study.disclosures.append(

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-from django.db import transaction
 from django.utils.html import escape
 
 from evalsite.raters import prolific
@@ -12,6 +11,7 @@ from evalsite.raters.prolific import ProlificError, RequestRefusedError
 from evalsite.raters.prolific.api import Prolific
 from evalsite.studies.models import Study
 from evalsite.studies.tasks.filling import lock_study
+from evalsite.writes.changes import all_or_nothing, last_step
 
 Json = dict[str, Any]
 
@@ -29,7 +29,7 @@ def create_draft(study: Study, join_url: str) -> list[str]:
         raise ProlificError(f'"{study}" has a Prolific study already. Edit it on Prolific\'s site.')
     plan = estimate(study)
     draft_id, warnings = _send_draft(study, _fields(study, plan, join_url))
-    with transaction.atomic():
+    with all_or_nothing(), last_step():
         lock_study(study)
         study.prolific_study_id = draft_id
         study.reward = plan.reward

@@ -4,7 +4,6 @@ from dataclasses import asdict
 from typing import Any
 
 from django import forms
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -31,6 +30,7 @@ from evalsite.studies.spec.fields import LinesField
 from evalsite.systems.models import HUMAN
 from evalsite.systems.outputs import import_outputs
 from evalsite.tokens import new_token
+from evalsite.writes.changes import all_or_nothing
 from generation.inference.external.config import EXTERNAL_FORMS
 
 NAME_TAKEN = "A study already has this name."
@@ -101,13 +101,13 @@ def _create_draft(request: HttpRequest, form: StartForm) -> Study:
     project = corpus.project if corpus else project_for_new(request.user, data.get("project", ""))
     outputs = None
     if data["file"]:
-        # Read the files before the transaction starts, since it would keep raters waiting.
+        # Read the files before the change starts, since it keeps other staff waiting.
         outputs = form.read(corpus.name if corpus else "")
     elif data["models"] and not corpus:
         return _create_live_draft(slug, data["models"], project, request.user)
     elif not corpus:
         raise InputError("Choose a file of outputs, a corpus, or language models.")
-    with transaction.atomic():
+    with all_or_nothing():
         if corpus:
             lock_corpus(corpus)
         # Someone else may have taken the name while the files were read.

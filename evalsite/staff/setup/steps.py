@@ -9,7 +9,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db import transaction
 from django.forms.formsets import BaseFormSet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -28,6 +27,7 @@ from evalsite.studies.spec.key_forms import RowForm, field_for
 from evalsite.studies.spec.list_kinds import Rows
 from evalsite.studies.spec.study_spec import KEYS, keys_in
 from evalsite.studies.tasks.filling import lock_study
+from evalsite.writes.changes import all_or_nothing
 
 LAUNCHED_MEANWHILE = (
     "The study has been launched since this page was shown. Only the fields that are still open "
@@ -99,7 +99,7 @@ def edit(request: HttpRequest, slug: str, name: str) -> HttpResponse:
         raise Http404
     step = STEPS[name]
     if request.POST:
-        with transaction.atomic():
+        with all_or_nothing():
             lock_study(study)
             stored = _page(study, step, None)
             page, is_done = _submit(request, study, step, stored)
@@ -207,11 +207,8 @@ def _save(
 
     If they are refused, add the errors to the form and return False.
     """
-    before = definition_of(study)
     try:
-        saved, _ = define_study(
-            before | changes, study.slug, project=study.project, by=request.user
-        )
+        has_changed = _define_unless_same(request, study, changes)
     except DefinitionError as error:
         for key, problem in error.problems.items():
             if key in form.fields:
@@ -221,15 +218,31 @@ def _save(
     except InputError as error:
         form.add_error(None, str(error))
     else:
-        if definition_of(saved) != before:
+        if has_changed:
             messages.success(request, "Saved.")
-        else:
-            transaction.set_rollback(True)  # The log would otherwise record a change.
-            if _stays(request, study):
-                messages.info(request, "Nothing was changed, so there was nothing to save.")
+        elif _stays(request, study):
+            messages.info(request, "Nothing was changed, so there was nothing to save.")
         if isinstance(form, DesignForm) and form.kept_wording:
             messages.warning(request, KEPT_WORDING.format(", ".join(form.kept_wording)))
     return not form.errors
+
+
+class _NothingChangedError(Exception):
+    """This takes back a save that changed no key, which the log would otherwise record."""
+
+
+def _define_unless_same(request: HttpRequest, study: Study, changes: dict[str, Any]) -> bool:
+    """Give the study the changed keys, and tell whether that made any difference."""
+    before = definition_of(study)
+    try:
+        with all_or_nothing():
+            keys = before | changes
+            saved, _ = define_study(keys, study.slug, project=study.project, by=request.user)
+            if definition_of(saved) == before:
+                raise _NothingChangedError
+    except _NothingChangedError:
+        return False
+    return True
 
 
 def _stays(request: HttpRequest, study: Study) -> bool:

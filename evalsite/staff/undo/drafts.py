@@ -7,7 +7,6 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -23,6 +22,7 @@ from evalsite.studies.tasks.selection import imported_systems
 from evalsite.studies.undo import replacing
 from evalsite.studies.undo.adding import Change, add_systems
 from evalsite.studies.undo.locking import lock_draft
+from evalsite.writes.changes import all_or_nothing
 from generation.inference.external.config import EXTERNAL_FORMS
 
 
@@ -83,7 +83,7 @@ def replace(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         try:
             only = _systems_meant(scope, ticked)
-            # The files are read before the transaction starts, since it would keep raters waiting.
+            # The files are read before the change starts, since it keeps other staff waiting.
             outputs = form.read(str(study.corpus) if only else "")
             agreed = request.POST.get("agreed", "")
             change = partial(replacing.replace_files, study, outputs, only, agreed)
@@ -131,7 +131,7 @@ def _too_late(request: HttpRequest, study: Study) -> HttpResponse:
 
 def _apply(request: HttpRequest, study: Study, make_change: Callable[[], Change]) -> HttpResponse:
     """Change a draft and go to its review. A size that the wizard chose is chosen again."""
-    with transaction.atomic():
+    with all_or_nothing():
         lock_draft(study)
         is_wizards_size = has_starting_size(study)
         change = make_change()

@@ -5,9 +5,10 @@ A study can grow only until it is first full, and its tests then weight the stag
 disappointed would give chance a second try.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from copy import copy
 from itertools import count
-
-from django.db import transaction
 
 from evalsite.formats.errors import InputError
 from evalsite.studies.lifecycle.collecting import is_collecting
@@ -15,6 +16,7 @@ from evalsite.studies.lifecycle.generating import can_get_tasks
 from evalsite.studies.models import Study
 from evalsite.studies.models.study import MAX_JUDGMENTS_PER_TASK
 from evalsite.studies.spec.defining import define_study, fresh_definition
+from evalsite.studies.tasks.candidates import candidates
 from evalsite.studies.tasks.filling import (
     add_tasks,
     check_size,
@@ -22,15 +24,18 @@ from evalsite.studies.tasks.filling import (
     provenance_now,
 )
 from evalsite.studies.tasks.order_and_sides import add_slots
-from evalsite.studies.tasks.selection import unused_items
+from evalsite.studies.tasks.selection import chosen_items
+from evalsite.studies.tasks.showing.renderings import start_rendering
 from evalsite.studies.tasks.warnings import study_warnings
+from evalsite.writes import bulk
+from evalsite.writes.changes import all_or_nothing, last_step
 
 
 class TooFewItemsError(InputError):
     """The study's systems haven't all answered as many new items as were asked for."""
 
 
-@transaction.atomic
+@all_or_nothing()
 def extend_study(study: Study, items: int) -> tuple[Study, list[str]]:
     """Add this many items to a study that is collecting, or else to a new draft that follows it.
 
@@ -48,37 +53,45 @@ def extend_study(study: Study, items: int) -> tuple[Study, list[str]]:
 
 def _resize(study: Study, extra: int) -> list[str]:
     """Add items to the study itself, note that for readers of its results, and return warnings."""
-    if study.questionnaire and study.judgments.exists():
-        raise InputError(
-            f'Raters have begun "{study}", a questionnaire, and those who have left would never '
-            "see new items. Add them once it is full or closed: they then go into a follow-up."
-        )
+    _refuse_begun_questionnaire(study)
     if not study.live_turns and provenance_now(study) != study.provenance:
         raise InputError(
             f'A system of "{study}" has been retrained since launch. Make a new study.'
         )
     before = study.shown_items.count()
-    items = unused_items(study, extra)
-    if len(items) < extra:
+    grown = copy(study)
+    add_tasks(grown, chosen_items(grown, candidates(grown), extra))
+    found = (grown.task_count - study.task_count) // len(study.pairs)
+    if found < extra:
         raise TooFewItemsError(
-            f"New items with a usable response from every system: {len(items):,} of the {extra:,} "
+            f"New items with a usable response from every system: {found:,} of the {extra:,} "
             "asked for. "
             "Upload more responses as you add the items, or generate them under Jobs or with: "
             f"run_generation --corpus {study.corpus} "
             f"--systems {','.join(study.system_names)} --items {before + extra} --study {study}"
         )
-    _keep_earlier_plan(study)
-    study.items = before + extra
-    study.disclosures.append(
-        f"The study was resized from {before:,} to {study.items:,} items, after "
-        f"{_judgments_so_far(study)}."
-    )
-    add_tasks(study, items)
-    add_slots(study)
+    with _growing(study, grown):
+        _refuse_begun_questionnaire(study)
+        study.items = before + extra
+        study.task_count = grown.task_count
+        study.left_out = grown.left_out
+        study.disclosures.append(
+            f"The study was resized from {before:,} to {study.items:,} items, after "
+            f"{_judgments_so_far(study)}."
+        )
+    start_rendering(study)
     return study_warnings(study)
 
 
-@transaction.atomic
+def _refuse_begun_questionnaire(study: Study) -> None:
+    if study.questionnaire and study.judgments.exists():
+        raise InputError(
+            f'Raters have begun "{study}", a questionnaire, and those who have left would never '
+            "see new items. Add them once it is full or closed: they then go into a follow-up."
+        )
+
+
+@all_or_nothing()
 def add_places(study: Study, extra: int) -> None:
     """Give every task `extra` more slots. In a questionnaire, that lets in as many more raters."""
     lock_study(study)
@@ -87,28 +100,42 @@ def add_places(study: Study, extra: int) -> None:
             f"Only a study that is collecting, and has never been full, can take more places. For "
             f'"{study}", add items instead: they go into a follow-up.'
         )
-    _keep_earlier_plan(study)
     before = study.judgments_per_task
-    study.judgments_per_task += extra
-    if study.judgments_per_task > MAX_JUDGMENTS_PER_TASK:
+    grown = copy(study)
+    grown.judgments_per_task += extra
+    if grown.judgments_per_task > MAX_JUDGMENTS_PER_TASK:
         raise InputError(f"A task may have at most {MAX_JUDGMENTS_PER_TASK} judgments.")
-    check_size(study)
-    study.disclosures.append(
-        f"The judgments for each task were raised from {before} to {study.judgments_per_task}, "
-        f"after {_judgments_so_far(study)}."
-    )
-    study.save()
-    add_slots(study, first_lap=before)
+    with _growing(study, grown, first_lap=before):
+        study.judgments_per_task = grown.judgments_per_task
+        study.disclosures.append(
+            f"The judgments for each task were raised from {before} to {study.judgments_per_task}, "
+            f"after {_judgments_so_far(study)}."
+        )
+
+
+@contextmanager
+def _growing(study: Study, grown: Study, first_lap: int = 0) -> Iterator[None]:
+    """Store the slots that the study lacks to be like its `grown` copy, while its raters work on.
+
+    The block is the last step, and changes the study as it then is. Each judgment until then keeps
+    the plan under which it was given.
+    """
+    check_size(grown)
+    opening = add_slots(grown, first_lap)
+    under_old_plan = study.judgments.filter(planned=None)
+    bulk.update(under_old_plan, planned=study.planned_per_comparison)
+    with last_step(then=opening):
+        lock_study(study)
+        if not study.can_grow:
+            raise InputError(f'"{study}" has just been filled or closed, so nothing was added.')
+        under_old_plan.update(planned=study.planned_per_comparison)
+        yield
+        study.save()
 
 
 def _judgments_so_far(study: Study) -> str:
     given = study.judgments.count()
     return "1 judgment" if given == 1 else f"{given:,} judgments"
-
-
-def _keep_earlier_plan(study: Study) -> None:
-    """Store with each judgment so far the plan under which it was given, before that changes."""
-    study.judgments.filter(planned=None).update(planned=study.planned_per_comparison)
 
 
 def _follow_up(study: Study, items: int) -> tuple[Study, list[str]]:

@@ -1,7 +1,5 @@
 """Add items to a launched study, together with the files that hold their responses."""
 
-from django.db import transaction
-
 from evalsite.formats.errors import InputError
 from evalsite.formats.outputs.entries import Outputs
 from evalsite.formats.outputs.fit import AllItemsAreNew
@@ -9,9 +7,10 @@ from evalsite.studies.lifecycle.extending import TooFewItemsError, extend_study
 from evalsite.studies.models import Study
 from evalsite.studies.tasks.selection import imported_systems
 from evalsite.systems.outputs import OutputsSummary, import_outputs
+from evalsite.writes.changes import all_or_nothing
 
 
-@transaction.atomic
+@all_or_nothing()
 def extend_from_files(
     study: Study, items: int, outputs: Outputs
 ) -> tuple[Study, list[str], OutputsSummary]:

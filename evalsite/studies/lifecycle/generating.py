@@ -3,20 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from django.db import transaction
-
 from evalsite.corpora.models import Corpus
 from evalsite.formats.errors import InputError
 from evalsite.studies.models import DEFAULT_ITEMS, Study
 from evalsite.studies.spec.defining import define_study
+from evalsite.studies.tasks.candidates import systems_of
 from evalsite.studies.tasks.filling import fill_tasks
-from evalsite.studies.tasks.selection import systems_of
 from evalsite.systems.coverage import shared_items
 from evalsite.systems.jobs.claims_and_retries import announce_now, failure_notes
 from evalsite.systems.jobs.planning import Plan, Training, plan_generation, plan_training
 from evalsite.systems.jobs.waiting import wait_for
 from evalsite.systems.models import System
 from evalsite.systems.outputs import shortfalls
+from evalsite.writes.changes import all_or_nothing
 from generation.catalog import ARCHITECTURES
 from generation.inference.external.config import is_external
 
@@ -38,8 +37,8 @@ def generate(
     If `slug` names a draft, it is filled with the responses. If no study has that slug yet, a draft
     is made, which sets the first system against each of the others.
     """
-    # This is one transaction, so that no job is queued if anything is wrong with the request.
-    with transaction.atomic():
+    # This is one change, so that no job is queued if anything is wrong with the request.
+    with all_or_nothing():
         study = Study.objects.filter(slug=slug).first() if slug else None
         wanted = _items_to_answer(study, items) if study else items or DEFAULT_ITEMS
         plan = plan_generation(corpus, names, wanted, training)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from itertools import chain, count
 
-from django.db import transaction
 from django.db.models import Max
 from django.utils.text import slugify
 
@@ -15,11 +14,12 @@ from evalsite.studies.models import Study
 from evalsite.studies.spec.checking import parse_definition
 from evalsite.studies.spec.defining import define_study, fresh_definition
 from evalsite.studies.tasks.filling import lock_study, provenance_now
+from evalsite.writes.changes import all_or_nothing
 
 _SOURCE = "The new study"
 
 
-@transaction.atomic
+@all_or_nothing()
 def compare_new_system(
     study: Study,
     system: str,

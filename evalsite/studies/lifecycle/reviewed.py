@@ -3,14 +3,13 @@
 import hashlib
 import json
 
-from django.db import transaction
-
 from evalsite.accounts.access import Account
 from evalsite.formats.errors import InputError
 from evalsite.studies.lifecycle.states import open_study
 from evalsite.studies.models import Study
 from evalsite.studies.spec.defining import definition_of
 from evalsite.studies.tasks.filling import fill_tasks
+from evalsite.writes.changes import all_or_nothing
 
 CHANGED = (
     "The draft has changed since that review was shown, so it wasn't launched. Check this review, "
@@ -33,7 +32,7 @@ def launch_as_reviewed(study: Study, reviewed: str, by: Account | None = None) -
     Launching makes the tasks afresh, so new responses count as a change too. The fresh tasks are
     kept when the launch is refused, so that the next review shows them.
     """
-    with transaction.atomic():
+    with all_or_nothing():
         warnings = fill_tasks(study)
         if study.state != Study.State.DRAFT:
             raise InputError(f'"{study}" has been launched since that review was shown.')

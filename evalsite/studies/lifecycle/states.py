@@ -19,6 +19,8 @@ from evalsite.studies.tasks.filling import fill_tasks, lock_study
 from evalsite.studies.tasks.order_and_sides import add_slots
 from evalsite.studies.tasks.showing.renderings import start_rendering
 from evalsite.studies.tasks.warnings import why_no_tasks
+from evalsite.writes.changes import all_or_nothing, last_step
+from evalsite.writes.turns import first_when_whole
 
 Action = Literal["launch", "pause", "close"]
 
@@ -27,7 +29,7 @@ logger = logging.getLogger(__name__)
 
 def get_study(slug: str) -> Study:
     """Return a study for a command, which may use that of any project."""
-    study = Study.objects.filter(slug=slug).first()
+    study = first_when_whole(lambda: Study.objects.filter(slug=slug))
     if study is None:
         raise InputError(no_such_study(slug, Study.objects.all()))
     note_subject(study)
@@ -52,7 +54,7 @@ def apply_action(study: Study, action: Action, by: Account | None = None) -> lis
     return []
 
 
-@transaction.atomic
+@all_or_nothing()
 def launch_study(study: Study, by: Account | None = None) -> list[str]:
     """Freeze a draft's tasks and let raters in, or resume a paused study. Return any warnings."""
     warnings = fill_tasks(study)  # This also locks and reloads the study, whatever its state.
@@ -61,12 +63,7 @@ def launch_study(study: Study, by: Account | None = None) -> list[str]:
 
 
 def open_study(study: Study, by: Account | None) -> None:
-    """Let raters in. Call `fill_tasks` first, in the same transaction."""
-    if study.state == Study.State.CLOSED:
-        raise InputError(
-            f'"{study}" is closed, and its results are final. To collect more in a follow-up, '
-            f"run: extend_study {study} --items N"
-        )
+    """Let raters in. Call `fill_tasks` first, in the same change."""
     if study.state == Study.State.DRAFT:
         check_may_collect(by, study)
         if not study.task_count:
@@ -74,13 +71,21 @@ def open_study(study: Study, by: Account | None) -> None:
         if problem := direction_problem(study.design, study.scale):
             raise InputError(f'"{study}" can\'t be launched with its scale. {problem}')
         add_slots(study)
-        study.launched_at = timezone.now()
-        study.items_at_launch = study.items
-        study.quota_at_launch = study.judgments_per_task
-    if study.state == Study.State.PAUSED:
-        presence.forgive_idleness(study)
-    study.state = Study.State.OPEN
-    study.save()
+    with last_step():
+        lock_study(study)
+        if study.state == Study.State.CLOSED:
+            raise InputError(
+                f'"{study}" is closed, and its results are final. To collect more in a follow-up, '
+                f"run: extend_study {study} --items N"
+            )
+        if study.state == Study.State.DRAFT:
+            study.launched_at = timezone.now()
+            study.items_at_launch = study.items
+            study.quota_at_launch = study.judgments_per_task
+        if study.state == Study.State.PAUSED:
+            presence.forgive_idleness(study)
+        study.state = Study.State.OPEN
+        study.save()
     start_rendering(study)
     logger.info("%s is open", study)
 

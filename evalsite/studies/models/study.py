@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from django.db import models
+from django.db import models, transaction
 from django.urls import reverse
 
 from evalsite import sql
@@ -23,6 +23,7 @@ from evalsite.studies.spec.study_spec import (
     MAX_JUDGMENTS_PER_TASK,
 )
 from evalsite.tokens import new_token
+from evalsite.writes.changes import hold
 
 __all__ = ["DEFAULT_ITEMS", "MAX_JUDGMENTS_PER_TASK", "Study"]
 
@@ -76,6 +77,7 @@ class Study(KeyColumns, InProject):
     side_by_side = models.BooleanField(default=False)
     provenance = models.JSONField(default=dict, blank=True)  # each system's record, by name
     left_out = models.JSONField(default=dict, blank=True)  # See `LeftOut` in tasks/left_out.py.
+    made_from = models.JSONField(default=dict, blank=True)  # See `tasks/sources.py`.
     # These sentences say what a reader of the results must know, such as that it was resized.
     disclosures = models.JSONField(default=list, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -103,7 +105,10 @@ class Study(KeyColumns, InProject):
         self.revision = new_token()
         if options.get("update_fields") is not None:
             options["update_fields"] = [*options["update_fields"], "revision"]
-        super().save(**options)
+        is_new = self._state.adding
+        with transaction.atomic(savepoint=is_new):
+            super().save(**options)
+            hold(self, is_new)
 
     def refresh_from_db(self, *args: Any, **options: Any) -> None:
         """Reload the study, or tell the user that someone has deleted it since it was fetched."""

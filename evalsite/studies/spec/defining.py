@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 import tomli_w
-from django.db import transaction
 
 from evalsite.accounts.access import Account
 from evalsite.accounts.models import Project
@@ -29,6 +28,7 @@ from evalsite.studies.spec.saving import CODES, apply_spec, save_study
 from evalsite.studies.spec.scale_direction import direction_problem
 from evalsite.studies.spec.study_spec import FORMAT_VERSION, KEYS, STORED_KEYS, StudySpec
 from evalsite.studies.tasks.filling import fill_tasks, lock_study
+from evalsite.writes.changes import all_or_nothing, last_step
 
 
 def read_study_file(path: Path, encoding: str | None = None) -> dict[str, Any]:
@@ -61,7 +61,7 @@ def fresh_definition(study: Study, slug: str) -> dict[str, Any]:
     return definition_of(study) | tied | {"slug": slug}
 
 
-@transaction.atomic
+@all_or_nothing()
 def copy_study(study: Study, slug: str) -> tuple[Study, list[str]]:
     """Make a draft with the same design and a pool of its own, and return it with any warnings."""
     if study.is_imported:
@@ -70,7 +70,7 @@ def copy_study(study: Study, slug: str) -> tuple[Study, list[str]]:
     return define_study(definition, "The copy", project=study.project, copied=True, is_new=True)
 
 
-@transaction.atomic
+@all_or_nothing()
 def define_study(
     definition: dict[str, Any],
     source: str,
@@ -121,11 +121,10 @@ def define_study(
 
     if is_draft:
         apply_spec(spec, corpus, study)
+        study.follows = follows or study.follows
+        save_study(study, corpus, spec.pool)
     else:
         _change_launched(spec, corpus, study, source)
-    if follows:
-        study.follows = follows
-    save_study(study, corpus, spec.pool)
     if launch and study.state == Study.State.PAUSED:
         return study, [f'"{study}" is paused, and stays so until you launch it by itself.']
     if launch and study.state == Study.State.CLOSED:
@@ -170,15 +169,19 @@ def _launched_keys(given: StudySpec, study: Study) -> dict[str, Any]:
 
 
 def _change_launched(spec: StudySpec, corpus: Corpus, study: Study, source: str) -> None:
-    """Apply the spec to a launched study, and refuse it if that changes a frozen key."""
-    before = definition_of(study)
-    apply_spec(spec, corpus, study)
-    after = definition_of(study)
-    if not study.on_prolific:
-        after["pool"] = spec.pool or spec.slug
-    changed = [name for name in after if after[name] != before.get(name)]
-    if frozen := [name for name in changed if not KEYS[name].changeable]:
-        raise InputError(
-            f'{source}: "{study}" has been launched, which froze {", ".join(frozen)}. '
-            "Use a new slug."
-        )
+    """Apply the spec to a launched study and save it, or refuse if that changes a frozen key."""
+    with last_step():
+        lock_study(study)
+        before = definition_of(study)
+        apply_spec(spec, corpus, study)
+        after = definition_of(study)
+        if not study.on_prolific:
+            after["pool"] = spec.pool or spec.slug
+        changed = [name for name in after if after[name] != before.get(name)]
+        if frozen := [name for name in changed if not KEYS[name].changeable]:
+            raise InputError(
+                f'{source}: "{study}" has been launched, which froze {", ".join(frozen)}. '
+                "Use a new slug."
+            )
+        if changed:
+            save_study(study, corpus, spec.pool)

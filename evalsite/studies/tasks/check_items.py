@@ -32,6 +32,8 @@ from evalsite.studies.spec.questions.question import Expected
 from evalsite.studies.spec.questions.question_set import QuestionSet
 from evalsite.studies.tasks.context import Context, Material, shown_context, system_turns
 from evalsite.studies.tasks.scenes import SceneWriter
+from evalsite.studies.tasks.stored_items import item_ids, stored_materials
+from evalsite.writes import bulk
 
 ITEMS_SAMPLED = 400  # Checks are made from a sample of at most this many items.
 INSTRUCTION_CHECKS = 12
@@ -83,12 +85,12 @@ def control_criterion(study: Study) -> str:
     return study.control_criterion or next(filter(_NEEDS_CONTEXT.match, names), "")
 
 
-def make_checks(study: Study, materials: Sequence[Material]) -> None:
-    """Make and store the qualification test and, if quality checks are on, the other checks."""
+def make_checks(study: Study) -> None:
+    """Make a draft's qualification test and, if quality checks are on, its other checks afresh."""
     rng = random.Random(study.seed)
     checks = [_written_check(study, Check.Kind.QUALIFICATION, task) for task in study.qualification]
-    if study.quality_checks and materials:
-        sample = rng.sample(list(materials), min(len(materials), ITEMS_SAMPLED))
+    if study.quality_checks and (items := item_ids(study)):
+        sample = list(stored_materials(study, rng.sample(items, min(len(items), ITEMS_SAMPLED))))
         checks += [_written_check(study, Check.Kind.GOLD, task) for task in study.gold]
         _disguise(checks, sample, rng)
         checks += _instruction_checks(study, sample, rng)
@@ -97,8 +99,11 @@ def make_checks(study: Study, materials: Sequence[Material]) -> None:
 
 
 def _store(study: Study, checks: Sequence[_UnsavedCheck]) -> None:
-    scenes = SceneWriter(study, (check.context for check in checks))
-    Check.objects.bulk_create(
+    bulk.delete(study.checks.all())
+    bulk.delete(study.documents.filter(studyitem=None))
+    scenes = SceneWriter(study)
+    scenes.store_documents(check.context for check in checks)
+    bulk.insert(
         Check(
             study=study,
             kind=check.kind,

@@ -1,100 +1,145 @@
 """Make a study's tasks from the responses that exist now."""
 
 import json
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from django.db import transaction
-
-from evalsite import sql
 from evalsite.corpora.models import Unit
 from evalsite.formats.errors import InputError
 from evalsite.studies.models import Check, Rendering, Study, StudyDocument, StudyItem, Task
 from evalsite.studies.spec.pace import measure_assumed_pace
-from evalsite.studies.tasks.blinding.evening import should_normalise
+from evalsite.studies.tasks.blinding.evening import REPLIES_SAMPLED, should_normalise
+from evalsite.studies.tasks.candidates import systems_of
 from evalsite.studies.tasks.check_items import make_checks
 from evalsite.studies.tasks.context import Context, Material
 from evalsite.studies.tasks.scenes import SceneWriter
-from evalsite.studies.tasks.selection import systems_of, unused_items
-from evalsite.studies.tasks.showing.appearance import has_long_texts, should_render
-from evalsite.studies.tasks.showing.renderings import start_rendering
+from evalsite.studies.tasks.selection import chosen_items
+from evalsite.studies.tasks.showing.appearance import Appearance
+from evalsite.studies.tasks.sources import Sources, tasks_are_current
+from evalsite.studies.tasks.stored_items import item_ids, responses_by
 from evalsite.studies.tasks.warnings import study_warnings
+from evalsite.writes import bulk
+from evalsite.writes.changes import all_or_nothing, hold
 
 MAX_JUDGMENTS = 5_000_000
 MAX_QUESTIONNAIRE_TASKS = 1000
 
 
 def lock_study(study: Study) -> None:
-    """Reload a study, and keep others from changing it until the transaction ends."""
+    """Reload a study, and keep other staff from changing it until the change or transaction ends.
+
+    On SQLite, only a transaction also keeps a launched study from its raters, and from being paused
+    or closed. So save such a study only in the transaction in which you locked it.
+    """
     study.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+    hold(study)
 
 
-@transaction.atomic
+@all_or_nothing()
 def fill_tasks(study: Study) -> list[str]:
-    """Make a draft's items, tasks and checks afresh, and return any warnings about them.
+    """Bring a draft's items, tasks and checks up to date, and return any warnings about them.
 
     This also decides how the texts are shown. A launched study is only locked and reloaded.
     """
     lock_study(study)
     if study.state != Study.State.DRAFT:
         return []
-    # Plain SQL is safe here, because nothing else points to these rows of a draft.
-    for model in (Task, StudyItem, Check, StudyDocument, Rendering):
-        sql.execute(f"DELETE FROM {model._meta.db_table} WHERE study_id = %s", study.pk)
-    study.task_count = 0
     study.provenance = provenance_now(study)
-    materials = unused_items(study, study.items)
-    responses_by_system = [
-        [material.responses.get(name, "") for material in materials] for name in study.system_names
-    ]
-    study.normalised = should_normalise(study, responses_by_system)
-    study.rendered = should_render(study, materials)
-    study.long_texts = has_long_texts(study, materials)
+    if not tasks_are_current(study):
+        _make_tasks(study)
+    check_size(study)
     study.side_by_side = study.is_pairwise and (study.long_texts or study.unit != Unit.REPLY)
-    if materials:
+    if study.task_count:
         measure_assumed_pace(study)
-    add_tasks(study, materials)
-    make_checks(study, materials)
+    make_checks(study)
+    study.save()
     return study_warnings(study)
 
 
-def add_tasks(study: Study, materials: list[Material]) -> None:
-    """Save the study, and store a copy of each item with a task for each pair of systems."""
-    study.task_count += len(materials) * len(study.pairs)
-    check_size(study)
-    study.save()
-    _add_items(study, materials)
-    item_ids = dict(study.shown_items.values_list("key", "pk"))
-    tasks = (
-        (item_ids[material.key], a, b, material.responses.get(a), material.responses.get(b))
-        for material in materials
-        for a, b in study.pairs
-    )
-    columns = ["item_id", "system_a", "system_b", "response_a", "response_b"]
-    sql.insert_rows(Task, columns, tasks, study=study)
-    if study.state != Study.State.DRAFT:
-        start_rendering(study)
+def empty_draft(draft: Study) -> None:
+    """Delete all that a draft has taken from its corpus."""
+    draft.task_count = 0
+    draft.left_out = {}
+    draft.made_from = {}
+    draft.save()
+    delete_texts(draft)
 
 
-def _add_items(study: Study, materials: list[Material]) -> None:
-    scenes = SceneWriter(study, (material.context for material in materials))
+def delete_texts(study: Study) -> None:
+    """Delete the tasks, items and checks of a study that has no slots and no raters."""
+    for model in (Task, StudyItem, Check, StudyDocument, Rendering):
+        bulk.delete(model._default_manager.filter(study=study))
 
+
+def _make_tasks(draft: Study) -> None:
+    """Choose a draft's items afresh, store its tasks, and decide how they are shown."""
+    empty_draft(draft)
+    sources, appearance = Sources(draft), Appearance(draft)
+
+    def materials() -> Iterator[Material]:
+        for material in chosen_items(draft, sources.candidates(), draft.items):
+            appearance.note(material)
+            yield material
+
+    add_tasks(draft, materials())
+    first_items = item_ids(draft)[:REPLIES_SAMPLED]
+    responses = (responses_by(draft, name, first_items).values() for name in draft.system_names)
+    draft.normalised = should_normalise(draft, responses)
+    draft.rendered = appearance.should_render()
+    draft.long_texts = appearance.has_long_texts()
+    draft.made_from = sources.record()
+
+
+def add_tasks(study: Study, materials: Iterable[Material]) -> None:
+    """Store a copy of each item with a task for each pair of systems, and count the tasks.
+
+    The study isn't saved. Once it is too large, tasks are only counted, so call `check_size` next.
+    """
+    scenes = SceneWriter(study)
+    for batch in bulk.bounded_batches(materials):
+        study.task_count += len(batch) * len(study.pairs)
+        if not _why_too_large(study):
+            _store_items(study, batch, scenes)
+            _store_tasks(study, batch)
+
+
+def _store_items(study: Study, materials: list[Material], scenes: SceneWriter) -> None:
     def row(material: Material) -> list[Any]:
         values = [material.key, material.metadata, *scenes.fields(material.context).values()]
         return [json.dumps(value) if isinstance(value, list | dict) else value for value in values]
 
+    scenes.store_documents(material.context for material in materials)
     columns = ["key", "metadata", *scenes.fields(Context()).keys()]
-    sql.insert_rows(StudyItem, columns, map(row, materials), study=study)
+    bulk.insert_rows(StudyItem, columns, map(row, materials), study=study)
+
+
+def _store_tasks(study: Study, materials: list[Material]) -> None:
+    items = study.shown_items.filter(key__in=[material.key for material in materials])
+    ids = dict(items.values_list("key", "pk"))
+    tasks = (
+        (ids[material.key], a, b, material.responses.get(a), material.responses.get(b))
+        for material in materials
+        for a, b in study.pairs
+    )
+    columns = ["item_id", "system_a", "system_b", "response_a", "response_b"]
+    bulk.insert_rows(Task, columns, tasks, study=study)
 
 
 def check_size(study: Study) -> None:
     """Refuse a study with too many judgments, or a questionnaire with too many tasks."""
+    if problem := _why_too_large(study):
+        raise InputError(problem)
+
+
+def _why_too_large(study: Study) -> str:
     if study.judgments_wanted > MAX_JUDGMENTS:
-        raise InputError(f"A study may ask for at most {MAX_JUDGMENTS:,} judgments.")
+        return f"A study may ask for at most {MAX_JUDGMENTS:,} judgments."
     if study.questionnaire and study.task_count > MAX_QUESTIONNAIRE_TASKS:
-        raise InputError(
+        return (
             f"In a questionnaire every rater does every task, so it may have at most "
             f"{MAX_QUESTIONNAIRE_TASKS:,}, not {study.task_count:,}. Choose fewer items."
         )
+    return ""
 
 
 def provenance_now(study: Study) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from evalsite.studies.tasks.excerpts import excerpt_around
 from evalsite.systems.models import HUMAN
 
 STUDIES_REMEMBERED = 8
+TASKS_AT_ONCE = 500
 
 
 class SelfNamingReply(NamedTuple):
@@ -40,16 +41,19 @@ _by_revision: dict[str, Findings] = {}
 
 
 def findings_of(study: Study) -> Findings:
-    """Return a study's findings, reading its tasks unless this revision has been read already.
+    """Return a study's findings, reading its tasks unless they have been read already.
 
-    The review page asks several times, and tasks change only when their study is saved.
+    Every step of the set-up asks. A draft's tasks change only when they are made afresh, and a
+    launched study's only when it is saved.
     """
-    findings = _by_revision.get(study.revision)
+    is_draft = study.state == Study.State.DRAFT
+    revision = study.made_from.get("build", study.revision) if is_draft else study.revision
+    findings = _by_revision.get(revision)
     if findings is None:
         findings = _read_tasks(study)
         if len(_by_revision) >= STUDIES_REMEMBERED:
             _by_revision.clear()
-        _by_revision[study.revision] = findings
+        _by_revision[revision] = findings
     return findings
 
 
@@ -62,7 +66,7 @@ def _read_tasks(study: Study) -> Findings:
     rows = study.tasks.order_by("pk").values_list(
         "pk", "item__key", "system_a", "response_a", "system_b", "response_b"
     )
-    for task, item, system_a, text_a, system_b, text_b in rows.iterator(BATCH_SIZE):
+    for task, item, system_a, text_a, system_b, text_b in rows.iterator(TASKS_AT_ONCE):
         is_pair = text_a is not None and text_b is not None
         if is_pair and text_a != text_b and look_identical(study, text_a or "", text_b or ""):
             findings.lookalikes.append(task)

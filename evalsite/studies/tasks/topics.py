@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from evalsite.corpora.models import Item
-from evalsite.corpora.store import BATCH_SIZE
+from evalsite.corpora.store import paged
 from evalsite.studies.models import Study
 from evalsite.studies.tasks.context import Context, Material
 from generation.text.documents import text_to_read
@@ -24,7 +24,7 @@ def _corpus_topics(study: Study) -> Iterator[Material]:
     """Yield each item's passage and note or, if it has neither, its opening turn, but no repeat."""
     seen = set()
     items = Item.objects.filter(corpus=study.corpus_id).select_related("dialogue__document")
-    for item in items.order_by("rank").iterator(BATCH_SIZE):
+    for item in paged(items, by="rank"):
         prompt = item.prompt()
         passage = text_to_read(prompt.document, prompt.anchor, PASSAGE_WORDS)
         note = item.note

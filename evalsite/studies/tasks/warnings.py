@@ -7,8 +7,8 @@ from itertools import chain, zip_longest
 from django.db.models import F, Q, QuerySet
 
 from evalsite.studies.models import Check, Study, Task
+from evalsite.studies.tasks.candidates import systems_of
 from evalsite.studies.tasks.findings import SelfNamingReply, findings_of
-from evalsite.studies.tasks.selection import systems_of
 from evalsite.systems.models import Response
 
 FEWEST_FOR_A_HABIT = 20  # It takes this many responses to show that a style is no accident.

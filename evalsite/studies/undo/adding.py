@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from django.db import transaction
-
 from evalsite.accounts.access import Account
 from evalsite.formats.errors import InputError
 from evalsite.formats.outputs.entries import Outputs
@@ -15,6 +13,7 @@ from evalsite.studies.undo.locking import lock_draft
 from evalsite.studies.undo.pairing import keys_for_systems
 from evalsite.systems.coverage import shared_items
 from evalsite.systems.outputs import OutputsSummary, import_outputs
+from evalsite.writes.changes import all_or_nothing
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ def is_emptied(draft: Study) -> bool:
     return len(imported) == len(draft.system_names) or not shared_items(imported).exists()
 
 
-@transaction.atomic
+@all_or_nothing()
 def add_systems(
     study: Study,
     names: Sequence[str] = (),

@@ -3,7 +3,6 @@
 Archiving changes nothing else, so whatever depends on an archived thing goes on working.
 """
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils import timezone
 
@@ -11,6 +10,7 @@ from evalsite.formats.errors import InputError
 from evalsite.studies.lifecycle.collecting import is_collecting
 from evalsite.studies.models import Slot, Study
 from evalsite.studies.undo.locking import Thing, lock
+from evalsite.writes.changes import all_or_nothing, last_step
 
 
 def why_not_archivable(thing: Thing) -> str:
@@ -20,7 +20,8 @@ def why_not_archivable(thing: Thing) -> str:
     return ""
 
 
-@transaction.atomic
+@all_or_nothing()
+@last_step()
 def archive(thing: Thing) -> None:
     lock(thing)
     if reason := why_not_archivable(thing):
@@ -30,7 +31,8 @@ def archive(thing: Thing) -> None:
         thing.save(update_fields=["archived_at"])
 
 
-@transaction.atomic
+@all_or_nothing()
+@last_step()
 def bring_back(thing: Thing) -> None:
     lock(thing)
     if thing.archived_at is not None:

@@ -5,15 +5,18 @@ from functools import partial
 
 from django.db import transaction
 
-from evalsite import sql
-from evalsite.corpora.models import Corpus, Dialogue, Document, Item
+from evalsite.corpora.models import Corpus
 from evalsite.formats.errors import InputError
-from evalsite.studies.models import Study
+from evalsite.studies.models import Assignment, Study
+from evalsite.studies.tasks.filling import delete_texts
 from evalsite.studies.undo import dependents, losses
 from evalsite.studies.undo.locking import Thing, lock
 from evalsite.studies.undo.losses import Losses
 from evalsite.systems import checkpoints
+from evalsite.systems.jobs.forgetting import forget_system
 from evalsite.systems.models import System
+from evalsite.writes import bulk
+from evalsite.writes.changes import all_or_nothing
 
 
 def preview_deletion(thing: Thing) -> Losses:
@@ -27,7 +30,7 @@ def preview_deletion(thing: Thing) -> Losses:
     return Losses(losses.of_system(thing), stays, dependents.of_system(thing))
 
 
-@transaction.atomic
+@all_or_nothing()
 def delete(thing: Thing, agreed: str | None = None) -> Losses:
     """Delete something for good, and return what went. Refuse if anything depends on it.
 
@@ -50,10 +53,14 @@ def delete(thing: Thing, agreed: str | None = None) -> Losses:
 def _delete_study(study: Study) -> None:
     pool = study.pool
     if study.is_imported:  # No other judgment is ever deleted here, and its keys would refuse.
-        study.judgments.all().delete()
+        bulk.delete(study.judgments.all())
+        bulk.delete(Assignment.objects.filter(participation__study=study))
+    bulk.delete(study.slots.all())
+    delete_texts(study)
+    bulk.delete(study.participations.all(), cascade=True)
     Study.objects.filter(pk=study.pk).delete()
     if not pool.studies.exists():
-        losses.raters_only_of(study).delete()
+        bulk.delete(losses.raters_only_of(study), cascade=True)
         if not pool.raters.exists():
             pool.delete()
 
@@ -61,13 +68,12 @@ def _delete_study(study: Study) -> None:
 def _delete_corpus(corpus: Corpus) -> None:
     for system in corpus.systems.order_by("-pk"):
         _delete_system(system)
-    # The ORM would load every row to follow its keys, and a corpus may have millions.
-    for model in (Item, Dialogue, Document):
-        sql.execute(f"DELETE FROM {model._meta.db_table} WHERE corpus_id = %s", corpus.pk)
+    for rows in (corpus.items, corpus.dialogues, corpus.documents):
+        bulk.delete(rows.all())
     Corpus.objects.filter(pk=corpus.pk).delete()
 
 
 def _delete_system(system: System) -> None:
     if losses.has_own_checkpoint(system):
         transaction.on_commit(partial(checkpoints.discard, copy(system)), robust=True)
-    System.objects.filter(pk=system.pk).delete()
+    forget_system(system)

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-from django.db import transaction
-
 from evalsite.accounts.access import Account, project_for_new, visible
 from evalsite.accounts.models import Role
 from evalsite.corpora.models import Corpus
@@ -14,6 +12,7 @@ from evalsite.studies.spec.checking import parse_definition
 from evalsite.studies.spec.defining import define_study, read_study_file
 from evalsite.studies.spec.saving import CODES
 from evalsite.studies.spec.study_spec import StudySpec
+from evalsite.writes.changes import all_or_nothing
 
 LARGEST_FILE_MB = 16
 _PANEL_KEYS = (*CODES, "prolific_study_id")
@@ -39,7 +38,7 @@ def load_study_file(
         keys["corpus"] = corpus.name
     spec = parse_definition(keys, path.name)
     corpus = _corpus_for(spec, by, path.name)
-    with transaction.atomic():
+    with all_or_nothing():
         if Study.objects.filter(slug=spec.slug).exists():
             raise InputError(f'A study is already called "{spec.slug}". Give the draft a new name.')
         home = corpus.project if corpus else project_for_new(by, project)

@@ -1,6 +1,6 @@
 """Hold things still between asking what depends on them and changing them.
 
-Call each function inside a transaction. SQLite needs no locks, since its transactions take turns.
+Call each function inside `all_or_nothing`. SQLite needs no locks, since its changes take turns.
 """
 
 from evalsite.corpora.models import Corpus
@@ -8,6 +8,7 @@ from evalsite.formats.errors import InputError
 from evalsite.studies.models import Study
 from evalsite.studies.tasks.filling import lock_study
 from evalsite.systems.models import Job, System
+from evalsite.writes.changes import hold
 
 Thing = Study | Corpus | System
 
@@ -55,3 +56,4 @@ def _lock_corpus(corpus_id: int) -> None:
     list(systems.select_for_update().values_list("pk"))
     jobs = Job.objects.filter(system__in=systems).order_by("pk")
     list(jobs.select_for_update().values_list("pk"))
+    hold(Corpus(pk=corpus_id))

@@ -1,7 +1,5 @@
 """Rename a system, in its corpus and in the drafts that rate it."""
 
-from django.db import transaction
-
 from evalsite.formats.errors import InputError
 from evalsite.formats.tables.rows import checked_name
 from evalsite.studies.models import Study
@@ -10,6 +8,7 @@ from evalsite.studies.undo.dependents import studies_naming
 from evalsite.studies.undo.locking import lock
 from evalsite.systems.models import System
 from evalsite.systems.outputs import systems_by_name
+from evalsite.writes.changes import all_or_nothing
 from generation.catalog import ARCHITECTURES
 from generation.inference.external.config import is_external
 
@@ -33,7 +32,7 @@ def obstacles_to_renaming(system: System) -> list[str]:
     ]
 
 
-@transaction.atomic
+@all_or_nothing()
 def rename_system(system: System, name: str) -> list[Study]:
     """Give an imported system another name, and return the drafts that followed."""
     lock(system)

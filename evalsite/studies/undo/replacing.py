@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.db import transaction
-
 from evalsite.corpora.models import Corpus
 from evalsite.formats.errors import InputError
 from evalsite.formats.outputs.entries import Outputs
@@ -20,9 +18,11 @@ from evalsite.studies.undo.deleting import delete
 from evalsite.studies.undo.locking import lock_draft
 from evalsite.studies.undo.losses import Losses
 from evalsite.studies.undo.pairing import keys_for_systems
+from evalsite.systems.jobs.forgetting import forget_system
 from evalsite.systems.models import System
 from evalsite.systems.outputs import OutputsSummary, get_systems, import_outputs
 from evalsite.tokens import new_token
+from evalsite.writes.changes import all_or_nothing
 from generation.inference.external.config import is_external
 
 
@@ -55,7 +55,7 @@ def fingerprint(study: Study) -> str:
     return losses.fingerprint_of([preview_of_everything(study), *of_systems])
 
 
-@transaction.atomic
+@all_or_nothing()
 def replace_files(
     study: Study, outputs: Outputs, only: Sequence[str] = (), agreed: str | None = None
 ) -> Change:
@@ -98,7 +98,8 @@ def _replace_systems(
     kept = [name for name in study.system_names if name not in {each.name for each in chosen}]
     unused = _unused_names(study, corpus)
     # The draft goes on naming them, so `delete` would refuse. They have no files.
-    corpus.systems.filter(pk__in=[system.pk for system in chosen]).delete()
+    for system in chosen:
+        forget_system(system)
     summary = import_outputs(corpus.name, outputs, project=study.project)
     if set(summary.systems) <= set(kept):
         raise InputError("These files have no responses to put in the place of those that go.")

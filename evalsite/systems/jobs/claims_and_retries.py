@@ -10,7 +10,6 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 from kombu.exceptions import OperationalError
@@ -19,6 +18,8 @@ from evalsite.celery import app
 from evalsite.formats.errors import InputError
 from evalsite.systems.leasing import Lease
 from evalsite.systems.models import Job
+from evalsite.writes.changes import all_or_nothing
+from evalsite.writes.turns import turn
 
 RUN_JOB_TASK = "evalsite.run_job"
 MAX_WORKERS_LOST = 3
@@ -62,10 +63,12 @@ class Claim:
         return Job.objects.filter(pk=self.job.pk, state=Job.State.RUNNING, attempt=self.job.attempt)
 
 
+@turn()
 def claim_job(job_id: int) -> Claim | None:
     """Take a job for this worker, and start a new attempt at it.
 
-    Return None if the job isn't ready for a worker, as when its message came twice.
+    Return None if the job isn't ready for a worker, as when its message came twice. This waits
+    for any change that staff are making, which may have queued the job and may yet be undone.
     """
     job = _ready_jobs().select_related("system__corpus", "system__base").filter(pk=job_id).first()
     if job is None:
@@ -130,7 +133,7 @@ def cancel_job(job: Job) -> None:
     )
 
 
-@transaction.atomic
+@all_or_nothing()
 def resume_job(job: Job) -> None:
     """Queue a job again that failed, was cancelled, or ended with items that failed.
 

@@ -1,13 +1,21 @@
-"""Discard the responses that a change of settings has made stale."""
+"""Discard the responses that a change of settings has made stale, or a whole system."""
 
 from evalsite.systems.models import Job, System
+from evalsite.writes import bulk
 
 
 def forget_responses(system: System) -> None:
     """Discard all of a system's responses and failures, and its decoding jobs."""
     system.jobs.filter(kind=Job.Kind.DECODE).delete()
-    system.responses.all().delete()
-    system.failures.all().delete()
+    bulk.delete(system.responses.all())
+    bulk.delete(system.failures.all())
+
+
+def forget_system(system: System) -> None:
+    """Delete a system and its variants, with all that they have in the database."""
+    for each in (*system.variants.all(), system):
+        forget_responses(each)
+    System.objects.filter(pk=system.pk).delete()
 
 
 def forget_cut_off_responses(system: System) -> None:
@@ -16,5 +24,5 @@ def forget_cut_off_responses(system: System) -> None:
     A decoding job that is queued or running is deleted too, since it has the old limit.
     """
     system.jobs.filter(kind=Job.Kind.DECODE, state__in=Job.ACTIVE).delete()
-    system.responses.filter(flaw="cut_off").delete()
-    system.failures.filter(begun__flaw="cut_off").delete()
+    bulk.delete(system.responses.filter(flaw="cut_off"))
+    bulk.delete(system.failures.filter(begun__flaw="cut_off"))

@@ -14,10 +14,11 @@ from evalsite.corpora.models import Corpus, Item
 from evalsite.corpora.store import lock_corpus
 from evalsite.formats.errors import InputError
 from evalsite.systems import checkpoints
-from evalsite.systems.jobs.forgetting import forget_responses
+from evalsite.systems.jobs.forgetting import forget_responses, forget_system
 from evalsite.systems.jobs.language_models import set_up_language_model
 from evalsite.systems.models import Job, System
 from evalsite.systems.outputs import systems_by_name
+from evalsite.writes.changes import all_or_nothing
 from generation.catalog import ARCHITECTURES, require_model_libraries
 from generation.config import DECODING_SETTINGS, DEFAULT_PRESET, Config, configure
 from generation.inference.external.config import (
@@ -55,7 +56,7 @@ class Plan:
     jobs: list[Job]
 
 
-@transaction.atomic
+@all_or_nothing()
 def plan_generation(corpus: Corpus, names: Sequence[str], items: int, training: Training) -> Plan:
     """Queue whatever training and decoding the systems need in order to answer the first items.
 
@@ -80,7 +81,7 @@ def plan_generation(corpus: Corpus, names: Sequence[str], items: int, training: 
     return _checked_plan(systems, items, jobs)
 
 
-@transaction.atomic
+@all_or_nothing()
 def plan_training(corpus: Corpus, names: Sequence[str]) -> Plan:
     """Queue only training, for systems that will talk live and so have no items to answer."""
     systems = set_up_systems(corpus, names, Training())
@@ -99,7 +100,7 @@ def _checked_plan(systems: list[System], items: int, jobs: list[Job]) -> Plan:
     return Plan(systems, items, list(dict.fromkeys(jobs)))
 
 
-@transaction.atomic
+@all_or_nothing()
 def set_up_systems(corpus: Corpus, names: Sequence[str], training: Training) -> list[System]:
     """Find, create or update the named systems as `training` asks, but queue no jobs."""
     if training.trained_on and training.trained_on.project_id != corpus.project_id:
@@ -187,7 +188,7 @@ def _set_up_system(
         else:
             if existing:
                 transaction.on_commit(partial(checkpoints.discard, copy(existing)), robust=True)
-                existing.delete()
+                forget_system(existing)
             system = _new_system(corpus, name, training)
         settled[corpus.pk, name] = system
     return settled[corpus.pk, name]

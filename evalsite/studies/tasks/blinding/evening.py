@@ -4,7 +4,7 @@ The models trained here write lower-case tokens, which would tell raters which r
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import lru_cache
 from itertools import islice
@@ -24,11 +24,14 @@ SPLIT_FOR_EACH_JOINED = 3
 
 # This matches a full stop or comma straight after a word, where a tokeniser would put a space.
 _LEFT_JOINED = re.compile(r"[^\W\d_]{2}[.,](?!\S)")
+# A reply without this has no sign of a tokeniser. Looking for it costs far less than telling a
+# reply's prose from its code.
+_MAY_BE_SPLIT = re.compile(r" (?:[.,]|n't|' ?(?:s|t|m|d|re|ve|ll)\b)")
 
 _remembered_style = lru_cache(REPLIES_REMEMBERED)(in_plain_style)
 
 
-def should_normalise(study: Study, responses_by_system: Collection[Collection[str]]) -> bool:
+def should_normalise(study: Study, responses_by_system: Iterable[Iterable[str]]) -> bool:
     """Tell whether to even out the style of a study's replies.
 
     Unless the researcher has decided, that is done only if a system was trained here or writes
@@ -53,6 +56,9 @@ def is_tokenised(replies: Collection[str]) -> bool:
     The sign is a space before a full stop, a comma or the ending of a contraction. Lower case is
     no sign, and nor is a space before ? or !, since people write that way too.
     """
+    fewest = max(1, LEAST_SHARE_SPLIT * sum(bool(reply.strip()) for reply in replies))
+    if sum(bool(_MAY_BE_SPLIT.search(reply)) for reply in replies) < fewest:
+        return False
     split = joined = 0  # the replies that are spaced like a tokeniser's, and like a person's
     for reply in replies:
         prose_lines = [line for line, is_verbatim in lines_of(reply) if not is_verbatim]
@@ -63,8 +69,7 @@ def is_tokenised(replies: Collection[str]) -> bool:
             split += 1
         elif joins:
             joined += 1
-    not_blank = sum(bool(reply.strip()) for reply in replies)
-    return split >= max(1, LEAST_SHARE_SPLIT * not_blank, SPLIT_FOR_EACH_JOINED * joined)
+    return split >= max(fewest, SPLIT_FOR_EACH_JOINED * joined)
 
 
 def as_shown(study: Study, response: str) -> str:

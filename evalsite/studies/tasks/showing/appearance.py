@@ -1,6 +1,7 @@
 """Decide, from a study's texts, whether they are rendered and which page shows them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from evalsite.corpora.models import Unit
 from evalsite.formats.markdown import has_markdown
@@ -16,21 +17,35 @@ LONG_TURNS = 4  # messages of a prompt
 LONG_SHARE = 0.1
 
 
-def should_render(study: Study, materials: Sequence[Material]) -> bool:
-    """Tell whether to show the study's texts as formatted Markdown."""
-    if study.markdown != Study.Markdown.AUTO:
-        return study.markdown == Study.Markdown.ALWAYS
-    if study.live_turns:  # there are no replies yet, and language models write Markdown
-        return any(record["kind"] == System.Kind.EXTERNAL for record in study.provenance.values())
-    return any(has_markdown(text) for material in materials for text in _texts(study, material))
+@dataclass
+class Appearance:
+    """Takes note of a study's items as they are chosen, and then says how to show them."""
 
+    study: Study
+    _items: int = 0
+    _long_items: int = 0
+    _has_markdown: bool = False
 
-def has_long_texts(study: Study, materials: Sequence[Material]) -> bool:
-    """Tell whether the study needs the page that is made for long texts."""
-    if study.live_turns:
-        return False
-    long = sum(_has_much_to_read(study, material) for material in materials)
-    return long > 0 and long >= LONG_SHARE * len(materials)
+    def note(self, material: Material) -> None:
+        self._items += 1
+        self._long_items += _has_much_to_read(self.study, material)
+        if self.study.markdown == Study.Markdown.AUTO and not self._has_markdown:
+            self._has_markdown = any(map(has_markdown, _texts(self.study, material)))
+
+    def should_render(self) -> bool:
+        """Tell whether to show the study's texts as formatted Markdown."""
+        study = self.study
+        if study.markdown != Study.Markdown.AUTO:
+            return study.markdown == Study.Markdown.ALWAYS
+        if study.live_turns:  # there are no replies yet, and language models write Markdown
+            return any(each["kind"] == System.Kind.EXTERNAL for each in study.provenance.values())
+        return self._has_markdown
+
+    def has_long_texts(self) -> bool:
+        """Tell whether the study needs the page that is made for long texts."""
+        if self.study.live_turns:
+            return False
+        return self._long_items > 0 and self._long_items >= LONG_SHARE * self._items
 
 
 def _has_much_to_read(study: Study, material: Material) -> bool:

@@ -16,15 +16,16 @@ from evalsite.corpora.store import batches, paged
 from evalsite.studies.models import Rendering, Study
 from evalsite.studies.models.tasks import Scene
 from evalsite.studies.tasks.showing.display import Display, ShownText
+from evalsite.writes import bulk
 
-TEXTS_A_TRANSACTION = 200
+TEXTS_AT_ONCE = 200  # few, so that the first are ready soon
 
 logger = logging.getLogger(__name__)
 _under_way: list[threading.Thread] = []
 
 
 def start_rendering(study: Study) -> None:
-    """Start rendering once the caller's transaction, which made the tasks, is committed."""
+    """Start rendering once the caller's change, which made the tasks, is committed."""
     if study.rendered:
         transaction.on_commit(partial(_start, study.pk))
 
@@ -37,9 +38,9 @@ def wait_for_rendering() -> None:
 
 def store_renderings(study: Study) -> None:
     """Render and store each of the study's texts that has no rendering yet."""
-    for batch in batches(_new_texts(study), TEXTS_A_TRANSACTION):
+    for batch in batches(_new_texts(study), TEXTS_AT_ONCE):
         rows = [Rendering(study=study, digest=text.digest, html=text.render()) for text in batch]
-        Rendering.objects.bulk_create(rows, ignore_conflicts=True)
+        bulk.insert(rows, ignore_conflicts=True)
 
 
 def _start(study_id: int) -> None:

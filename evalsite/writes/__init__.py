@@ -1,0 +1,1 @@
+"""Make long changes to the database without holding up raters, and still all or nothing."""

@@ -1,0 +1,111 @@
+"""Write many rows in short transactions. The rows of each are worked out before it begins."""
+
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, TypeVar
+
+from django.db.models import Model, QuerySet
+
+from evalsite import sql
+from evalsite.writes import pacing
+from evalsite.writes.changes import step
+
+MOST_CHARACTERS = 4_000_000  # in one batch
+ROWS_FOR_A_MODEL = 5  # Storing a model instance takes about as long as this many plain rows.
+
+T = TypeVar("T")
+M = TypeVar("M", bound=Model)
+
+
+def characters_in(value: object) -> int:
+    """Count the characters of all the texts in a value, however they are nested."""
+    if isinstance(value, str):
+        return len(value)
+    if isinstance(value, tuple | list):
+        return sum(map(characters_in, value))
+    if isinstance(value, Mapping):
+        return sum(map(characters_in, value.values()))
+    return 0
+
+
+def bounded_batches(
+    values: Iterable[T], characters: Callable[[T], int] = characters_in, rows_each: int = 1
+) -> Iterator[list[T]]:
+    """Yield the values in lists that are small enough for one transaction, and for memory."""
+    batch: list[T] = []
+    total = 0
+    for value in values:
+        batch.append(value)
+        total += characters(value)
+        if total >= MOST_CHARACTERS or len(batch) * rows_each >= pacing.MOST_ROWS:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
+
+
+def insert_rows(
+    model: type[Model], names: Sequence[str], rows: Iterable[Sequence[Any]], **shared: Any
+) -> None:
+    """Insert plain rows, which are as `sql.insert_rows` takes them."""
+    for batch in bounded_batches(rows, _characters_in_row):
+        with step():
+            sql.insert_rows(model, names, batch, **shared)
+
+
+def insert(instances: Iterable[Model], **options: Any) -> None:
+    """Insert instances of one model, and set their ids. `options` are those of `bulk_create`."""
+    for batch in _batches_of_instances(instances):
+        with step():
+            type(batch[0])._default_manager.bulk_create(batch, **options)
+
+
+def save(instances: Iterable[Model], fields: Sequence[str]) -> None:
+    """Store these fields of instances that exist."""
+    size = pacing.BatchSize()
+    for batch in _batches_of_instances(instances):
+        while part := batch[: size.rows]:
+            del batch[: len(part)]
+            with step(), size.timing():
+                type(part[0])._default_manager.bulk_update(part, fields)
+
+
+def update(rows: QuerySet[M], **values: Any) -> None:
+    """Set these values in the rows that the query selects now."""
+    every = rows.model._default_manager
+    _write_by_id(rows, lambda ids: every.filter(pk__in=ids).update(**values))
+
+
+def delete(rows: QuerySet[M], cascade: bool = False) -> None:
+    """Delete the rows that the query selects now.
+
+    Delete their children first. For rows with few children, `cascade` has Django do that instead,
+    which loads every row.
+    """
+    every, table = rows.model._default_manager, rows.model._meta.db_table
+
+    def delete_batch(ids: list[int]) -> None:
+        if cascade:
+            every.filter(pk__in=ids).delete()
+        else:
+            sql.execute(f"DELETE FROM {table} WHERE id IN ({', '.join(map(str, ids))})")
+
+    _write_by_id(rows, delete_batch)
+
+
+def _write_by_id(rows: QuerySet[M], write: Callable[[list[int]], object]) -> None:
+    ids = array("q", rows.order_by("pk").values_list("pk", flat=True).iterator())
+    size = pacing.BatchSize()
+    done = 0
+    while batch := ids[done : done + size.rows].tolist():
+        with step(), size.timing():
+            write(batch)
+        done += len(batch)
+
+
+def _batches_of_instances(instances: Iterable[M]) -> Iterator[list[M]]:
+    return bounded_batches(instances, lambda row: characters_in(vars(row)), ROWS_FOR_A_MODEL)
+
+
+def _characters_in_row(row: Sequence[Any]) -> int:
+    return sum([len(value) for value in row if type(value) is str])

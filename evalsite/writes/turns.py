@@ -1,0 +1,102 @@
+"""Let staff's changes take turns on SQLite, and keep readers from what one has half done.
+
+Raters never wait for the turn. PostgreSQL needs none of this, since a change is one transaction.
+"""
+
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from django.db import connection
+from django.db.models import Model, QuerySet
+from filelock import BaseFileLock, FileLock, Timeout
+
+from evalsite.formats.errors import InputError
+from evalsite.writes import journal
+
+LONGEST_WAIT_SECONDS = 600
+BUSY = "Someone else's change is still being stored, so nothing was done. Try again in a moment."
+
+M = TypeVar("M", bound=Model)
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def turn() -> Iterator[None]:
+    """Wait until no other change is under way, clear up after any that died, and keep the turn.
+
+    Inside a transaction it can do neither, since both need the write lock, and refuses instead.
+    """
+    if not _others_may_have_the_turn():
+        yield
+        return
+    try:
+        taken = _lock().acquire(0 if connection.in_atomic_block else LONGEST_WAIT_SECONDS)
+    except Timeout:
+        raise InputError(BUSY) from None
+    with taken:
+        if journal.is_open():
+            if connection.in_atomic_block:
+                raise InputError(BUSY)
+            _clear_up()
+        yield
+
+
+def clear_leftovers() -> None:
+    """Undo or finish a change whose process died, if there is one. This waits for nobody."""
+    if _may_meet_a_change():
+        with suppress(Timeout), _lock().acquire(0):
+            if journal.is_open():
+                _clear_up()
+
+
+def without_unfinished(rows: QuerySet[M]) -> QuerySet[M]:
+    """Leave out the rows that someone else's change has yet to finish making."""
+    clear_leftovers()
+    if not _may_meet_a_change():
+        return rows
+    held = journal.held_ids(rows.model._meta.db_table)
+    return rows.exclude(pk__in=[pk for pk, is_new in held.items() if is_new])
+
+
+def first_when_whole(select: Callable[[], QuerySet[M]]) -> M | None:
+    """Return the first row that is selected. If someone is changing it, wait and select again.
+
+    A model whose rows change as part of another row names that row in `changes_with`.
+    """
+    clear_leftovers()
+    found = select().first()
+    if found is None or not _may_meet_a_change():
+        return found
+    whole = getattr(found, "changes_with", found)
+    if whole.pk not in journal.held_ids(whole._meta.db_table):
+        return found
+    with turn():
+        return select().first()
+
+
+def _others_may_have_the_turn() -> bool:
+    return connection.vendor == "sqlite" and not _lock().is_locked
+
+
+def _may_meet_a_change() -> bool:
+    return not connection.in_atomic_block and _others_may_have_the_turn() and journal.is_open()
+
+
+def _clear_up() -> None:
+    logger.warning("Clearing up after a change that was interrupted")
+    journal.close()
+
+
+def _lock() -> BaseFileLock:
+    return _lock_beside(str(connection.settings_dict["NAME"]))
+
+
+@cache
+def _lock_beside(database: str) -> BaseFileLock:
+    """Return a lock that each thread takes for itself, and that ends with its process."""
+    return FileLock(f"{Path(database).resolve()}-turn")
