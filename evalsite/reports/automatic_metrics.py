@@ -67,11 +67,12 @@ def metrics_table(scores: Mapping[str, Scores]) -> Table:
         ]
         for name, own in scores.items()
     ]
-    signatures = {key: text for own in scores.values() for key, text in own.signatures.items()}
+    # Systems can differ in a signature, as when only one writes long replies, so each is given.
     notes = [
-        f"{headings[key]}: {signatures[key]}."
+        f"{headings[key]}: {signature}."
         for key in ("nist4", "bleu4", "meteor", "grounding_f1")
-        if key in signatures
+        for signature in dict.fromkeys(own.signatures.get(key) for own in scores.values())
+        if signature
     ]
     notes += dict.fromkeys(note for own in scores.values() for note in own.notes)
     items = next(iter(scores.values())).items

@@ -4,19 +4,15 @@ import re
 import subprocess
 import tempfile
 from collections.abc import Sequence
-from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
-from nltk.stem.snowball import EnglishStemmer
 
 from evalsite.formats.errors import InputError
+from generation.metrics.alignment import Match, align, count_chunks
 from generation.metrics.corpus_metric import CorpusMetric, Statistics, ratio
 
 ALPHA, BETA, GAMMA, DELTA = 0.85, 0.2, 0.6, 0.75  # METEOR's parameters for English
-EXACT, STEM = 1.0, 0.6  # the weight of each kind of match
-BEAM = 40  # how many partial alignments the search keeps
 
 # English tokens with a relative frequency above about 1e-3.
 FUNCTION_WORDS = frozenset(
@@ -28,59 +24,25 @@ FUNCTION_WORDS = frozenset(
 
 _TOKEN = re.compile(r"\d+(?:[.,]\d+)+|\.{2,}|(?<=[^\W\d_])'[^\W\d_]+|[^\W_]+|\S")
 _HYPHEN = re.compile(r"(?<=\w)-(?=\w)")
-_stem = lru_cache(maxsize=2**16)(EnglishStemmer().stem)
 
 
 def tokenize(text: str) -> list[str]:
     return _TOKEN.findall(_HYPHEN.sub(" ", text.lower()))
 
 
-class _Alignment(NamedTuple):
-    """A matching of a hypothesis's words to a reference's.
-
-    Alignments sort best first: by most words covered, then fewest chunks, then least distance.
-    """
-
-    uncovered: float  # minus the total weight of the matches
-    chunks: int  # runs of matches that are adjacent in both texts
-    distance: int  # between the positions of matched words, summed
-    matches: tuple[tuple[int, int, float], ...]  # hypothesis index, reference index, weight
-
-
-def _align(hypothesis: list[str], reference: list[str]) -> _Alignment:
-    """Find the best alignment of two texts by beam search."""
-    places: dict[str, list[int]] = {}
-    for index, word in enumerate(reference):
-        places.setdefault(_stem(word), []).append(index)
-    # Each alignment comes with a bit mask of the reference words that it has used.
-    beam = [(_Alignment(0, 0, 0, ()), 0)]
-    for i, word in enumerate(hypothesis):
-        extended = list(beam)
-        for j in places.get(_stem(word), ()):
-            weight = EXACT if reference[j] == word else STEM
-            for (uncovered, chunks, distance, matches), used in beam:
-                if not used & (1 << j):
-                    continues = bool(matches) and matches[-1][:2] == (i - 1, j - 1)
-                    grown = (*matches, (i, j, weight))
-                    new_chunks = chunks if continues else chunks + 1
-                    step = _Alignment(uncovered - weight, new_chunks, distance + abs(i - j), grown)
-                    extended.append((step, used | (1 << j)))
-        beam = sorted(extended)[:BEAM]
-    best, _ = beam[0]
-    return best
-
-
 def _word_weight(word: str) -> float:
     return 1 - DELTA if word in FUNCTION_WORDS else DELTA
 
 
-def _statistics(hypothesis: list[str], reference: list[str]) -> Statistics:
+def _statistics(
+    hypothesis: list[str], reference: list[str], matches: Sequence[Match]
+) -> Statistics:
     """Return the six numbers that METEOR's score is made from.
 
     They are the hypothesis's weighted matches and weighted length, the same two for the reference,
     the number of chunks and the number of matched words.
     """
-    _, chunks, _, matches = _align(hypothesis, reference)
+    chunks = count_chunks(matches)
     whole_sentence = chunks == 1 and len(matches) == len(hypothesis) == len(reference)
     return np.array(
         [
@@ -106,11 +68,18 @@ def _score(totals: Statistics) -> float:
 def meteor(hypotheses: Sequence[str], references: Sequence[Sequence[str]]) -> CorpusMetric:
     """Return the built-in METEOR, with each hypothesis scored against its best reference."""
     rows = []
+    any_in_one_pass = False
     for text, own in zip(hypotheses, references, strict=True):
         tokens = tokenize(text)
-        candidates = (_statistics(tokens, tokenize(reference)) for reference in dict.fromkeys(own))
+        candidates = []
+        for reference in map(tokenize, dict.fromkeys(own)):
+            matches, in_one_pass = align(tokens, reference)
+            candidates.append(_statistics(tokens, reference, matches))
+            any_in_one_pass |= in_one_pass
         rows.append(max(candidates, key=_score))
     signature = f"nrefs:{max(map(len, references))}|version:1.5|match:exact+stem|built-in"
+    if any_in_one_pass:
+        signature += "|long:one-pass"
     return CorpusMetric(np.array(rows), _score, signature)
 
 

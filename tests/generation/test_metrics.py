@@ -69,6 +69,22 @@ def test_meteor_on_a_worked_example():
     assert meteor(["the cats"], [["the black cat"]]).value == pytest.approx(expected)
 
 
+def test_meteor_aligns_long_texts_in_one_pass_and_says_so():
+    sentences = [f"the w{n} of the x{n} and the y{n} ." for n in range(40)]
+    text = " ".join(sentences)
+    assert meteor([text], [[text]]).value == 1
+    swapped = meteor([" ".join(sentences[20:] + sentences[:20])], [[text]])
+    assert swapped.statistics[0, 4:].tolist() == [2, 360]  # chunks and matches
+    assert "one-pass" in swapped.signature
+    assert "one-pass" not in meteor(sentences[:1], [sentences[1:2]]).signature
+
+
+def test_meteor_matches_each_word_of_a_repetitive_text_once_and_exactly_if_it_can():
+    found = meteor(["cat " * 3000], [["cats cat " * 1000]]).statistics[0]
+    assert found[0] == pytest.approx(0.75 * (1000 + 0.6 * 1000))
+    assert found[5] == 2000
+
+
 def test_files_of_different_lengths_are_refused(tmp_path):
     (tmp_path / "hyp").write_text("a\nb\n\n\n")
     (tmp_path / "ref").write_text("a\n")
