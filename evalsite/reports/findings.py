@@ -14,6 +14,7 @@ from evalsite.reports.leaderboard_tables import (
     measure_heading,
     remarks,
 )
+from evalsite.reports.leading_pairs import abridged, saying_what_is_left_out
 from evalsite.reports.methods import methods_paragraph
 from evalsite.reports.shown_tables import tables_after_the_answer
 from evalsite.reports.so_far import collection_notice
@@ -43,13 +44,15 @@ def findings_context(report: Report) -> dict[str, Any]:
     """
     charts = report_charts(report)
     others = {chart.name: chart for chart in charts[1:]}
+    shown = abridged(report)
+    tables = saying_what_is_left_out(report, tables_after_the_answer(shown))
     return {
-        "report": report,
+        "report": shown,
         "notice": collection_notice(report),
         "answer": report.leaderboard and _answer(report, report.leaderboard),
         "by_group": report.breakdown and _by_group(report, report.breakdown),
         "lead_chart": charts[0] if charts else None,
-        "sections": [(table, others.get(table.name)) for table in tables_after_the_answer(report)],
+        "sections": [(table, others.get(table.name)) for table in tables],
         "methods": methods_paragraph(report),
     }
 

@@ -12,6 +12,7 @@ from evalsite.reports.charts.frame import FIRST, INK, NEUTRAL, SECOND, Chart
 from evalsite.reports.charts.intervals import Point, interval_panels, strength_bounds
 from evalsite.reports.charts.panels import Panel, Row
 from evalsite.reports.charts.shares import Part, share_panels
+from evalsite.reports.leading_pairs import leading_pairs
 from evalsite.reports.result_tables import (
     pooled_first,
     rating_levels,
@@ -21,7 +22,7 @@ from evalsite.reports.result_tables import (
 from evalsite.stats.comparisons import Comparison, Score
 from evalsite.stats.report import Report
 
-MOST_PAIRS = 120  # every pair of 16 systems; a chart of more says that it shows only the first
+MOST_PAIRS = 120  # every pair of 16 systems; a chart of more says which it shows
 
 _Shares = dict[tuple[Hashable, Hashable], Sequence[float]]
 
@@ -50,8 +51,10 @@ def _preference_chart(report: Report) -> Chart:
     caption = "The share of ratings in which the system in bold wins, ties or loses."
     note = ""
     if len(pairs) > MOST_PAIRS:
-        note = f"Only the first {MOST_PAIRS} of the {len(pairs):,} pairs are drawn."
-    draw_criteria = partial(_bars_by_criterion, comparisons, pairs[:MOST_PAIRS], criteria, note)
+        note = f"The {MOST_PAIRS} highest ranked of {len(pairs):,} pairs"
+        leading = leading_pairs(report, MOST_PAIRS)
+        pairs = [pair for pair in pairs if frozenset(pair) in leading]
+    draw_criteria = partial(_bars_by_criterion, comparisons, pairs, criteria, note)
     return Chart("preferences", description, draw_criteria, caption)
 
 

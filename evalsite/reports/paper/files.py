@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from evalsite.reports.contents import all_charts, all_tables
+from evalsite.reports.leading_pairs import abridged, saying_what_is_left_out
 from evalsite.reports.methods import methods_paragraph
 from evalsite.reports.paper.floats import (
     MOST_FLOATS_WAITING,
@@ -46,7 +47,9 @@ def paper_files(report: Report) -> Iterator[tuple[str, bytes]]:
     """Yield the relative path and the content of each file."""
     names = short_names(report.systems)
     report = with_names(report, names)
-    tables = [key_table(names), *all_tables(report)] if names else all_tables(report)
+    tables = saying_what_is_left_out(report, all_tables(abridged(report)))
+    if names:
+        tables.insert(0, key_table(names))
     charts = {chart.name: chart for chart in all_charts(report)}
 
     floats = {}  # LaTeX by path, with each figure before the table of its numbers
