@@ -59,7 +59,8 @@ class Visitor:
         """Answer pages until there are no more or, for a rater who leaves, until they tire."""
         from django.db import connection
 
-        from evalsite.studies.models import CheckAnswer, Participation
+        from evalsite.rating.shown_checks import find_check
+        from evalsite.studies.models import Participation
 
         (kind,) = self.rng.choices(list(KINDS), list(KINDS.values()))
         person = Participation.objects.get(key=self.browser.path.split("/")[2])
@@ -69,7 +70,7 @@ class Visitor:
             form = dict(_HIDDEN.findall(self.page))
             if "task" not in form:
                 break
-            check = CheckAnswer.objects.filter(token=form["task"]).first()
+            check = find_check(person, form["task"])
             ratings = rater.answer_check(check) if check else rater.guess()
             answers = {f"q{number}": str(each) for number, each in enumerate(ratings.values(), 1)}
             self._ask(self.browser.path, form | answers)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from evalsite.studies.models import CheckAnswer, Participation, Study
+    from evalsite.rating.shown_checks import ShownCheck
+    from evalsite.studies.models import Participation, Study
 
 Kind = Literal["honest", "random", "always the same", "obedient guesser"]
 
@@ -50,7 +51,7 @@ class SimulatedRater:
             return dict.fromkeys(names, self.habit)
         return {name: self.rng.choice(POINTS) for name in names}
 
-    def answer_check(self, shown: "CheckAnswer") -> dict[str, int]:
+    def answer_check(self, shown: "ShownCheck") -> dict[str, int]:
         check, ratings = shown.asked, self.guess()
         obeys = self.kind == "obedient guesser" and check.kind == "instruction"
         if self.kind != "honest" and not obeys:
