@@ -15,6 +15,7 @@ from evalsite.python.process import ChildProcess
 
 SECONDS_TO_CONNECT = 15
 SECONDS_TO_ANSWER = 600
+BYTES_AT_ONCE = 2**16
 
 
 def default_home() -> Path:
@@ -54,7 +55,7 @@ class RemoteConnection:
 
     def send(self, request: Request) -> Reply:
         try:
-            response = self._session.request(
+            with self._session.request(
                 request.method,
                 f"{self.location}/api/{request.route}",
                 params=request.query,
@@ -63,18 +64,22 @@ class RemoteConnection:
                 auth=self._sign,  # a plain header would give way to an entry in ~/.netrc
                 allow_redirects=False,
                 timeout=(SECONDS_TO_CONNECT, SECONDS_TO_ANSWER),
-            )
+                stream=True,
+            ) as response:
+                self._refuse_redirect(response)
+                parts = response.iter_content(BYTES_AT_ONCE)
+                summary = response.headers.get(SUMMARY_HEADER, "")
+                return request.receive(response.status_code, parts, summary)
         except requests.RequestException as error:
             raise SiteError(f"{self.location} didn't answer: {error}") from None
+
+    def _refuse_redirect(self, response: requests.Response) -> None:
         if response.is_redirect:
             target = urlsplit(response.headers["Location"])._replace(query="").geturl()
             raise InputError(
                 f"{self.location} redirects to {target}, and the token was not sent there. "
                 "If the site has moved, use its new address."
             )
-        return Reply(
-            response.status_code, response.content, response.headers.get(SUMMARY_HEADER, "")
-        )
 
     def close(self) -> None:
         self._session.close()

@@ -1,7 +1,9 @@
 """Requests to the JSON API and their replies, in one form for a local and a remote site."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 from evalsite.formats.errors import InputError
 from evalsite.python.errors import SiteError, describe_invalid_values
@@ -14,6 +16,15 @@ class Request:
     query: str = ""
     body: bytes = b""
     content_type: str = "application/json"
+    save_as: Path | None = None  # for a successful reply that may be too large to hold
+
+    def receive(self, status: int, parts: Iterable[bytes], summary: str) -> "Reply":
+        """Return the reply whose body comes in these parts. A body that is saved is left out."""
+        if status != 200 or self.save_as is None:
+            return Reply(status, b"".join(parts), summary)
+        with self.save_as.open("wb") as file:
+            file.writelines(parts)
+        return Reply(status, b"", summary)
 
 
 @dataclass(frozen=True)

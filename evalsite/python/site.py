@@ -3,10 +3,12 @@
 import json
 import os
 import re
+import tempfile
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Self
+from typing import IO, Any, Self
 from urllib.parse import urlencode
 
 import pandas as pd
@@ -17,8 +19,9 @@ from evalsite.python import watching
 from evalsite.python.arguments import Names, Pairs, as_assignments, as_list
 from evalsite.python.connections import LocalConnection, RemoteConnection, default_home
 from evalsite.python.errors import SiteError
-from evalsite.python.frames import Table, as_json, frame_from_header, frame_from_json_lines
-from evalsite.python.messages import Reply, Request
+from evalsite.python.export_frames import frame_from_export
+from evalsite.python.frames import Table, as_json, frame_from_header
+from evalsite.python.messages import Request
 from evalsite.python.report import Report
 from evalsite.python.uploading import upload_body
 from evalsite.stats.intervals import DEFAULT_REPLICATES, Resample
@@ -169,18 +172,20 @@ class Site:
 
         `everything` adds the checks, the surplus judgments and those of excluded raters.
         """
-        reply = self._export(slug, everything=everything, rater_ids=rater_ids)
-        if reply.summary:
-            _warn([reply.summary])
-        if reply.body:
-            return frame_from_json_lines(reply.body)
-        header = self._export(slug, form="csv").body  # with no rows, only CSV names the columns
-        return frame_from_header(header)
+        with self._export(slug, everything=everything, rater_ids=rater_ids) as (file, summary):
+            frame = frame_from_export(file)
+        if summary:
+            _warn([summary])
+        if len(frame):
+            return frame
+        # With no rows, only CSV names the columns.
+        with self._export(slug, form="csv") as (file, _):
+            return frame_from_header(file.read())
 
     def preference_pairs(self, slug: str, *, criterion: str = "") -> pd.DataFrame:
         """Return `prompt`, `chosen` and `rejected`, as `export_study --format dpo` does."""
-        pairs = frame_from_json_lines(self._export(slug, form="dpo", criterion=criterion).body)
-        return pairs.reindex(columns=["prompt", "chosen", "rejected"])
+        with self._export(slug, form="dpo", criterion=criterion) as (file, _):
+            return frame_from_export(file).reindex(columns=["prompt", "chosen", "rejected"])
 
     def results(
         self,
@@ -214,11 +219,15 @@ class Site:
         request = Request("POST", f"studies/{_name(slug)}/{action}")
         return StudyState.model_validate(self._json(request))
 
-    def _export(self, slug: str, **choices: object) -> Reply:
-        request = Request("GET", f"studies/{_name(slug)}/judgments", _query(**choices))
-        reply = self._connection.send(request)
-        reply.checked_body()
-        return reply
+    @contextmanager
+    def _export(self, slug: str, **choices: object) -> Iterator[tuple[IO[bytes], str]]:
+        """Fetch an export into a temporary file, and give that with the note on what it lacks."""
+        route = f"studies/{_name(slug)}/judgments"
+        with tempfile.NamedTemporaryFile() as file:
+            request = Request("GET", route, _query(**choices), save_as=Path(file.name))
+            reply = self._connection.send(request)
+            reply.checked_body()
+            yield file, reply.summary
 
     def _json(self, request: Request) -> Any:
         body = self._connection.send(request).checked_body()

@@ -66,6 +66,11 @@ def payments(request: HttpRequest, slug: str) -> HttpResponse:
         if decision.approved and amounts[person.pk] < plan.reward
     ]
     total = sum(amounts.values())
+    screen_outs = sum(
+        bool(amounts[person.pk]) and person.submission_status != prolific.SCREENED_OUT
+        for person, decision in decisions
+        if not decision.approved
+    )
     context = {
         "study": study,
         "plan": plan,
@@ -75,7 +80,7 @@ def payments(request: HttpRequest, slug: str) -> HttpResponse:
         "total_with_fee": total * (1 + fee_percent(study) / 100),
         "held": held[:RATERS_SHOWN],
         "cut_short": cut_short[:RATERS_SHOWN],
-        "screen_outs": len(screen_outs_to_pay(study)),
+        "screen_outs": screen_outs,
         "form": BonusForm(),
         "has_token": prolific.has_token(),
     }

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from django.utils.html import escape
 from django.core.management import CommandError
+from django.utils.html import escape
 
 from evalsite.accounts.api_tokens import issue_token
 from evalsite.raters.exclusion import set_excluded

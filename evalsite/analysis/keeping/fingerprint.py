@@ -5,7 +5,7 @@ study's own row: after launch only an extension or an erasure changes them, and 
 """
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -21,10 +21,13 @@ _LIBRARIES = ("django", "krippendorff", "matplotlib", "numpy", "scipy")
 _STUDY_COLUMNS = [
     field.attname for field in Study._meta.concrete_fields if field.name != "next_look_slot"
 ]
-# A judgment's other columns never change.
-_JUDGMENT = """id || ':' || CAST(ratings AS text) || coalesce(planned, 0)
-    || CASE WHEN surplus THEN 's' ELSE '' END || CASE WHEN by_hand THEN 'h' ELSE '' END
-    || CASE WHEN responses IS NULL THEN '' ELSE 'r' END"""
+# A judgment's other columns never change, or play no part in results.
+_JUDGMENT = (
+    "id",
+    "ratings",
+    """8 * CAST(coalesce(planned, 0) AS bigint) + 4 * CAST(surplus AS integer)
+    + 2 * CAST(by_hand AS integer) + CAST(responses IS NULL AS integer)""",
+)
 
 
 def _digest_of_code() -> str:
@@ -64,9 +67,7 @@ def _parts(study: Study) -> Iterator[object]:
     )
     yield study.slots.filter(filled=False).count()
     if study.stop_early:
-        yield _digest_of_rows(
-            "CAST(id AS text)", "studies_slot WHERE study_id = %s AND withheld", study
-        )
+        yield _digest_of_rows(["id"], "studies_slot WHERE study_id = %s AND withheld", study)
     if study.corpus_id:  # The notes name the other studies that make the same comparisons.
         others = Study.objects.filter(corpus=study.corpus_id).exclude(state=Study.State.DRAFT)
         yield study.on_prompts, list(others.order_by("pk").values_list("slug", "revision"))
@@ -74,12 +75,12 @@ def _parts(study: Study) -> Iterator[object]:
         yield live_notes(study)
 
 
-def _digest_of_rows(text: str, rows: str, study: Study) -> str:
-    """Hash an SQL expression over many rows. The database joins them, which Python is slow at."""
-    found = f"(SELECT {text} AS line FROM {rows} ORDER BY id) AS found"
+def _digest_of_rows(columns: Sequence[str], rows: str, study: Study) -> list[bytes]:
+    """Hash each of some SQL expressions over many rows, which Python would be slow to fetch."""
     if connection.vendor == "postgresql":
-        joined = "encode(sha256(convert_to(string_agg(line, ';'), 'UTF8')), 'hex')"
+        join = "encode(sha256(convert_to(string_agg(CAST({} AS text), ','), 'UTF8')), 'hex')"
+        rows = f"(SELECT * FROM {rows} ORDER BY id) AS ordered"
     else:
-        joined = "group_concat(line, ';')"
-    ((lines,),) = sql.all_rows(f"SELECT {joined} FROM {found}", study.pk)
-    return hashlib.sha256((lines or "").encode()).hexdigest()
+        join = "group_concat({})"  # in the order of an index, which is always the same
+    (joined,) = sql.all_rows(f"SELECT {', '.join(map(join.format, columns))} FROM {rows}", study.pk)
+    return [hashlib.sha256((text or "").encode()).digest() for text in joined]

@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from typing import Any, get_args
 
 from django.core.management import CommandParser
@@ -42,8 +43,10 @@ class Command(EvalsiteCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        # A failure midway prints nothing, so no redirection leaves a part that looks whole.
-        with held_back(self.stdout) as file:
+        # A failure midway prints nothing, so no redirection leaves a part that looks whole. CSV
+        # is held back in any case, until it is known whether it needs a byte-order mark.
+        is_csv = options["format"] == "csv"
+        with nullcontext(self.stdout) if is_csv else held_back(self.stdout) as file:
             note = export_study(
                 file,
                 get_study(options["slug"]),

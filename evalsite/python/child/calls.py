@@ -56,7 +56,7 @@ def answer(request: Request) -> Reply:
     finally:
         local.close()
     with closing(response):
-        return Reply(response.status_code, response.getvalue(), response.get(SUMMARY_HEADER, ""))
+        return request.receive(response.status_code, response, response.get(SUMMARY_HEADER, ""))
 
 
 def finish() -> None:
