@@ -101,9 +101,9 @@ def profile_raters(ratings: Ratings, excluded: Collection[str]) -> list[RaterPro
     timed = opening[~np.isnan(ratings.seconds[opening])]
     medians = _medians(ratings.rater[timed], ratings.seconds[timed], raters)
 
-    others = _mean_of_others(ratings)
-    shared = ~np.isnan(others)
-    rater, own, theirs = ratings.rater[shared], ratings.value[shared], others[shared]
+    theirs = _mean_of_others(ratings)
+    shared = ~np.isnan(theirs)
+    rater, own, theirs = ratings.rater[shared], ratings.value[shared], theirs[shared]
     correlations = _correlations(rater, own, theirs, raters)
     distances = _means(rater, np.abs(own - theirs), raters)
 
@@ -170,6 +170,10 @@ def _mean_of_others(ratings: Ratings) -> Floats:
     """Return the other raters' mean on each rating's unit, or NaN if nobody else rated it."""
     unit = ratings.unit
     own = group(unit, ratings.rater)  # a rater may have answered a unit more than once
-    total = sum_by(unit, ratings.value)[unit] - sum_by(own, ratings.value)[own]
-    count = np.bincount(unit)[unit] - np.bincount(own)[own]
-    return np.asarray(total / np.where(count, count, np.nan))
+    total: Floats = sum_by(unit, ratings.value)[unit]
+    total -= sum_by(own, ratings.value)[own]
+    count = np.bincount(unit)[unit]
+    count -= np.bincount(own)[own]
+    total[count == 0] = np.nan
+    total /= np.maximum(count, 1)
+    return total

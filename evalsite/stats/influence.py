@@ -13,6 +13,7 @@ from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import sparse
 
 from evalsite.stats.ratings import Floats, Ints, Ratings, count_groups, group
@@ -151,10 +152,10 @@ class Basis:
         owner: Ints | None = None,
         emphasis: Floats | None = None,
     ) -> None:
-        self.items = Tally(owner, ratings.item[rows], len(ratings.item_names), emphasis)
-        self.raters = Tally(owner, ratings.rater[rows], len(ratings.rater_names), emphasis)
+        self.items = _Tally(owner, ratings.item[rows], len(ratings.item_names), emphasis)
+        self.raters = _Tally(owner, ratings.rater[rows], len(ratings.rater_names), emphasis)
         # There are no more cells than ratings.
-        self.cells = Places(owner, ratings.cell[rows], len(ratings))
+        self.cells = _Places(owner, ratings.cell[rows], len(ratings))
 
     def influence(
         self, estimate: Floats | float, contributions: Floats, resolution: Floats | float
@@ -169,7 +170,7 @@ class Basis:
         )
 
 
-class Places:
+class _Places:
     """Where each of some rows falls in a sparse table of shape [owners, codes].
 
     Only the places that some row falls in are kept, in order of owner and then of code.
@@ -190,7 +191,7 @@ class Places:
         return _with_entries(self._empty, sum_by(self.place, values))
 
 
-class Tally(Places):
+class _Tally(_Places):
     """The places of ratings among items or among raters, and each place's share of its owner."""
 
     def __init__(
@@ -224,7 +225,7 @@ def distinct(keys: Ints) -> tuple[Ints, Ints]:
     return found, index
 
 
-def sum_by(codes: Ints, values: Floats, size: int = 0) -> Floats:
+def sum_by(codes: NDArray[np.integer], values: Floats, size: int = 0) -> Floats:
     """Sum the values that share a code. The result is indexed by code, and at least `size` long."""
     return np.bincount(codes, values, size).astype(np.float64, copy=False)
 

@@ -115,7 +115,9 @@ def influences_of(ratings: Ratings, contrasts: Sequence[Contrast]) -> Iterator[I
     def size(indices: list[int]) -> int:
         return sum(len(means[index]) for index in indices)
 
-    yield from map(whole.combined, in_batches(terms, size, _ROWS_SUBTRACTED_AT_ONCE))
+    # Each subtraction first clears a space as long as the study, so a large study does more in one.
+    at_once = _ROWS_SUBTRACTED_AT_ONCE + len(ratings) // 2
+    yield from map(whole.combined, in_batches(terms, size, at_once))
 
 
 def with_stages_weighted(ratings: Ratings, contrasts: Sequence[Contrast]) -> Sequence[Contrast]:

@@ -30,7 +30,10 @@ def weigh(
     were planned for the rating's pair, and is NaN if they are all there.
     """
     complete = np.ones(pair.max(initial=-1) + 1, dtype=bool)
-    part, weight = np.zeros(len(pair)), np.ones(len(pair))
+    part = np.zeros(len(pair))
+    if np.isnan(planned).all():
+        return Plan(complete, part, None)
+    weight = np.ones(len(pair))
     has_plan = np.zeros_like(complete)
     has_plan[pair[~np.isnan(planned)]] = True
     planned_rows = np.flatnonzero(has_plan[pair])

@@ -84,3 +84,10 @@ def test_a_follow_up_is_the_first_step_with_enough_power(se, df):
         growth *= 1.05
     (found,) = size_follow_ups([UnclearResult(0.3, se, df, items=1, raters=1)])
     assert growth <= found.items < max(growth + 1, growth * 1.1)
+
+
+def test_ratings_that_are_all_ties_leave_the_sparse_tables_empty_but_give_intervals():
+    rows = [row._replace(value=3) for row in votes(3, 30)]
+    found = analyse(rows, "pairwise", SCALE, Method(replicates=100)).overall
+    assert [entry.rank_range for entry in found.ranking] == [(1, 3)] * 3
+    assert all(entry.ci[0] < 0 < entry.ci[1] for entry in [*found.ranking, *found.comparisons])

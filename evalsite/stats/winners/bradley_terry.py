@@ -6,10 +6,9 @@ import numpy as np
 from scipy import special
 
 from evalsite.stats.influence import (
-    Places,
     Table,
-    Tally,
     jackknife_factor,
+    row_lengths,
     share_of_others,
     sum_by,
     sums_of_squares,
@@ -39,20 +38,22 @@ class Fit:
     ) -> None:
         self.ratings = ratings
         self.rows = rows
-        self.emphasis = np.ones(len(rows)) if emphasis is None else emphasis
+        self.emphasis = np.broadcast_to(1.0, len(rows)) if emphasis is None else emphasis
         # These three are [rows]. The outcome is 1 if `a` won, 0.5 for a tie and 0 if `b` won.
-        self.a = np.searchsorted(systems, ratings.system_a[rows])
-        self.b = np.searchsorted(systems, ratings.system_b[rows])
-        self.outcome = (np.sign(ratings.value[rows] - ratings.scale.midpoint) + 1) / 2
+        self.a = np.searchsorted(systems, ratings.system_a[rows]).astype(np.int32)
+        self.b = np.searchsorted(systems, ratings.system_b[rows]).astype(np.int32)
+        outcome = (np.sign(ratings.value[rows] - ratings.scale.midpoint) + 1) / 2
 
         size = len(systems)
         self.wins = (  # [winner, loser]
-            sum_by(self.a * size + self.b, self.emphasis * self.outcome, size**2)
-            + sum_by(self.b * size + self.a, self.emphasis * (1 - self.outcome), size**2)
+            sum_by(self.a * size + self.b, self.emphasis * outcome, size**2)
+            + sum_by(self.b * size + self.a, self.emphasis * (1 - outcome), size**2)
         ).reshape(size, size)
         self.met = self.wins + self.wins.T > 0  # [systems, systems]: whether the two were compared
         self.strengths, self.inverse_information = _newton(self.wins + self.met / 2)
         self.final_inverse = self._final_inverse(systems)
+        expected = special.expit(self.strengths[self.a] - self.strengths[self.b])
+        self._residuals = self.emphasis * (outcome - expected)
         first, second = np.triu_indices(size, 1)
         self.pairs = first, second  # every two systems, whether or not they met
 
@@ -116,29 +117,37 @@ class Fit:
         a, b = np.nonzero(np.triu(self.met))
         return self.inverse_information[:, a] - self.inverse_information[:, b]
 
-    def gradient_terms(self) -> tuple[Ints, Floats]:
-        """Return each rating's two terms in the gradient of the log-likelihood, and their systems.
+    def _by_system(self, codes: Ints, values: Floats) -> tuple[Table, Table]:
+        """Sum `values` [rows] into [systems, clusters], once by `a` and once by `b`.
 
-        Both arrays are [2 * rows], with the terms of `a` before those of `b`.
+        `codes` [ratings] gives each rating's cluster.
         """
-        expected = special.expit(self.strengths[self.a] - self.strengths[self.b])
-        residuals = self.emphasis * (self.outcome - expected)
-        return np.concatenate([self.a, self.b]), np.concatenate([residuals, -residuals])
+        clusters = codes[self.rows].astype(np.int32)
+        shape = len(self.wins), int(clusters.max()) + 1
+        by_a, by_b = (Table((values, (own, clusters)), shape=shape) for own in (self.a, self.b))
+        return by_a, by_b
+
+    def gradients(self, codes: Ints) -> Table:
+        """Return each cluster's part of the log-likelihood's gradient, as [systems, clusters]."""
+        by_a, by_b = self._by_system(codes, self._residuals)
+        return Table(by_a - by_b)
+
+    def amounts(self, codes: Ints) -> Table:
+        """Return how many of each system's ratings are in each cluster, as [systems, clusters]."""
+        by_a, by_b = self._by_system(codes, self.emphasis)
+        return Table(by_a + by_b)
 
     @cached_property
     def _items(self) -> "_Clustering":
-        return _Clustering(self, self.ratings.item[self.rows], len(self.ratings.item_names))
+        return _Clustering(self, self.ratings.item)
 
     @cached_property
     def _raters(self) -> "_Clustering":
-        return _Clustering(self, self.ratings.rater[self.rows], len(self.ratings.rater_names))
+        return _Clustering(self, self.ratings.rater)
 
     @cached_property
     def _cell_covariance(self) -> Floats:
-        system, terms = self.gradient_terms()
-        cells = np.tile(self.ratings.cell[self.rows], 2)
-        gradients = Places(system, cells, len(self.ratings)).table(terms)
-        return _covariance(self.inverse_information, gradients)
+        return _covariance(self.inverse_information, self.gradients(self.ratings.cell))
 
     def note(self, system: int) -> str:
         """Return a warning if the system won every time or lost every time, or else nothing."""
@@ -152,27 +161,28 @@ class _Clustering:
     """How each item, or each rater, moves a fit's strengths.
 
     A cluster's sums are its part of the gradient, multiplied by the inverse information matrix.
-    `codes` [rows] gives each rating's cluster, of which the study has `size`.
+    `codes` [ratings] gives each rating's cluster.
     """
 
-    def __init__(self, fit: Fit, codes: Ints, size: int) -> None:
+    def __init__(self, fit: Fit, codes: Ints) -> None:
         self.inverse = fit.inverse_information
-        system, terms = fit.gradient_terms()
+        amounts = fit.amounts(codes)
+        self.gradients = fit.gradients(codes)
+        overall_shares = amounts.sum(axis=0) / amounts.sum()
+        self.used = np.flatnonzero(overall_shares)
+        self.gradients.data /= share_of_others(overall_shares)[self.gradients.indices]
         # A system that few raters or items saw gets no more confidence from the other pairs, so
         # its clusters are counted in its own ratings alone.
-        own = Tally(system, np.tile(codes, 2), size, np.tile(fit.emphasis, 2))
-        self.shares, self.count = own.shares, own.count
-        amounts = sum_by(codes, fit.emphasis, size)
-        self.gradients = own.table(terms)  # [systems, clusters]
-        self.gradients.data /= share_of_others(amounts / amounts.sum())[self.gradients.indices]
+        self.count = row_lengths(amounts)
+        amounts.data /= np.repeat(amounts.sum(axis=1), self.count)
+        self.shares = amounts
 
     def _bootstrap(self, sensitivities: Floats, signs: Signs) -> Floats:
         """Return the variances of some estimates, given their `sensitivities` [estimates, systems].
 
         A sensitivity is how far the estimate moves for one more win by a system.
         """
-        by_cluster = self.gradients.T.tocsr()
-        by_cluster = by_cluster[np.diff(by_cluster.indptr) > 0]
+        by_cluster = self.gradients.T.tocsr()[self.used]
         clusters = by_cluster.shape[0]
         at_once = max(1, SUMS_AT_ONCE // 2 // clusters)
         variances = []

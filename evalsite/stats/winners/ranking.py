@@ -46,9 +46,9 @@ def rank_systems(
     `criteria` is how many such rankings are made side by side.
     """
     ranks = []
-    a, b = ratings.system_a[rows], ratings.system_b[rows]
-    for number, systems in enumerate(linked_groups(a, b), 1):
-        own_rows = rows[np.isin(a, systems)]
+    groups = linked_groups(ratings.system_a[rows], ratings.system_b[rows])
+    for number, systems in enumerate(groups, 1):
+        own_rows = rows if len(groups) == 1 else rows[np.isin(ratings.system_a[rows], systems)]
         fit = tested = Fit(ratings, own_rows, systems)
         if ratings.plan.weight is not None:
             tested = Fit(ratings, own_rows, systems, ratings.plan.weight[own_rows])
