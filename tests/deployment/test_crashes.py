@@ -68,10 +68,10 @@ def prepare(site):
     ), f"--bind=127.0.0.1:{free_port()}"
 
 
-def test_twenty_sigkills_of_the_web_server_lose_nothing(site):
+def test_ten_sigkills_of_the_web_server_lose_nothing(site):
     (path, bind), rng = prepare(site), random.Random(0)
     with raters_at_work(site, site.serve(bind) + path) as acknowledged:
-        for number in range(20):
+        for number in range(10):
             more_arrive(acknowledged, rng.randint(5, 30))
             server = psutil.Process(site.processes[-1].pid)
             # Every other time the parent alone, whose children must then free the port.

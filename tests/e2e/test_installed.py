@@ -12,11 +12,14 @@ from tests.support.site import ROOT, Site, output_rows
 pytestmark = pytest.mark.install
 
 
-def install(folder, requirement):
-    subprocess.run([sys.executable, "-m", "venv", folder / "venv"], check=True)
-    pip = [folder / "venv/bin/pip", "install", "--quiet", "--no-compile"]
+def install(venv, requirement):
+    pip = [sys.executable, "-m", "pip", "--python", venv, "install", "--quiet", "--no-compile"]
     subprocess.run([*pip, "--constraint", ROOT / "requirements.txt", requirement], check=True)
-    return Site(folder, [folder / "venv/bin/evalsite"])
+
+
+def site_in(folder, venv):
+    folder.mkdir()
+    return Site(folder, [venv / "bin/evalsite"])
 
 
 def rate_and_analyse(site, join_path):
@@ -32,10 +35,13 @@ def rate_and_analyse(site, join_path):
     assert site.json("analyze", "trial")["judgments"] == 6
 
 
-def test_a_wheel_without_the_models_extra_does_all_but_generation(tmp_path):
+def test_a_wheel_does_all_but_generation_and_a_git_url_with_the_extra_does_that_too(tmp_path):
+    venv = tmp_path / "venv"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
     build = [sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", "-w", tmp_path, ROOT]
     subprocess.run(build, check=True)
-    with install(tmp_path, next(tmp_path.glob("*.whl"))) as site:
+    install(venv, next(tmp_path.glob("*.whl")))
+    with site_in(tmp_path / "wheel", venv) as site:
         site.import_sample()
         refusal = site.run("run_generation", "--corpus=towns", "--systems=cmr+w", ok=False)
         assert 'pip install ".[models]"' in refusal.stderr
@@ -43,9 +49,8 @@ def test_a_wheel_without_the_models_extra_does_all_but_generation(tmp_path):
         site.import_outputs(output_rows(3))
         rate_and_analyse(site, site.launch())
 
-
-def test_a_git_url_with_the_models_extra_does_the_whole_job(tmp_path):
-    with install(tmp_path, f"evalsite[models] @ git+file://localhost{ROOT}") as site:
+    install(venv, f"evalsite[models] @ git+file://localhost{ROOT}")
+    with site_in(tmp_path / "git", venv) as site:
         site.import_sample()
         options = ["--systems=cmr+w,human", "--preset=tiny", "--max-steps=3", "--items=3"]
         site.run("run_generation", "--corpus=towns", "--study=trial", *options)

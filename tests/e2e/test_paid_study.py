@@ -3,6 +3,8 @@
 import re
 from urllib.parse import urlencode
 
+import pytest
+
 from tests.support.browsing import new_page, press_keys, sign_in, start_rating, submit
 from tests.support.prolific import TOKEN, FakeProlific
 from tests.support.raters import answers, instructed, is_task
@@ -107,6 +109,7 @@ def test_from_a_workbook_through_prolific_to_results_and_approval(site, browser,
         assert paid == ["careful", "replacement"]
 
 
+@pytest.mark.once
 def test_the_second_papers_questionnaire_on_whole_conversations(site, browser, tmp_path):
     rows = [
         [f"talk-{talk}", turn, f"Question {turn}?", f"Good {turn}.", f"Poor {turn}.", "A help desk"]

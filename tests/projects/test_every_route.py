@@ -105,7 +105,13 @@ def test_every_route_has_a_rule_and_every_rule_a_route(lab):
     assert set(routes(lab)) == set(RULES), "Say who may use each route in tests/projects/rules.py."
 
 
-@pytest.mark.parametrize("who", [*sorted(MEMBERS), "outsider", "anonymous"])
+@pytest.mark.parametrize(
+    "who",
+    [
+        pytest.param(who, marks=() if who in ("owner", "outsider") else pytest.mark.once)
+        for who in (*sorted(MEMBERS), "outsider", "anonymous")
+    ],
+)
 def test_each_route_follows_its_rule(lab, who):
     client, faults, logged = lab.clients[who], [], 0
     for key, (address, methods) in routes(lab).items():
@@ -143,6 +149,7 @@ def test_each_route_follows_its_rule(lab, who):
     assert logged or who == "anonymous"
 
 
+@pytest.mark.once
 @pytest.mark.parametrize("who", ["viewer", "untrusted"])
 @pytest.mark.parametrize("state", ["draft", "open", "closed"])
 def test_no_page_offers_what_would_be_refused(lab, who, state):

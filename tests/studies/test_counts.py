@@ -78,6 +78,7 @@ def study_that_is(state, questionnaire):
         (["anonymise", "exclude", "put_back"], 4, 0, 0, "Judgments that count again: 4."),
     ],
 )
+@pytest.mark.once
 def test_all_pages_agree_after_each_action(
     read, act, counts, progress, questionnaire, state, actions, own, left_out, erased, message
 ):

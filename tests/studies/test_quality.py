@@ -24,6 +24,7 @@ KNOWN = {
 
 
 @pytest.mark.parametrize(("design", "tasks"), [("pairwise", 10), ("absolute", 5)])
+@pytest.mark.once
 def test_the_default_rules_exclude_careless_simulated_raters_and_few_honest_ones(design, tasks):
     shares = screening.simulate(screening.DESIGNS[design], raters=150, tasks=tasks)
     assert min(shares["random"], shares["always the same"]) >= 0.9

@@ -9,6 +9,7 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import closing
 from functools import partial
@@ -19,9 +20,11 @@ import tomli_w
 
 from evalsite.formats.corpora import jsonl
 from generation.data import sample
+from tests.support.forked import Forked
 from tests.support.services import run_sql
 
 ROOT = Path(__file__).parent.parent.parent
+MANAGE = (sys.executable, str(ROOT / "manage.py"))
 PASSWORD = "correct horse battery"
 
 
@@ -34,7 +37,7 @@ def wait_until(condition, seconds=90):
 
 
 class Site:
-    def __init__(self, folder, program=(sys.executable, str(ROOT / "manage.py"))):
+    def __init__(self, folder, program=MANAGE):
         self.folder, self.home, self.program = folder, folder / "home", program
         self.env = {**os.environ, "EVALSITE_HOME": str(self.home)}
         self.env.pop("PYTHONPATH", None)
@@ -50,15 +53,16 @@ class Site:
             process.wait(30)
 
     def run(self, *arguments, ok=True, input=None):
-        result = subprocess.run(
-            [*self.program, *map(str, arguments)],
-            cwd=self.folder,
-            env=self.env,
-            capture_output=True,
-            text=True,
-            timeout=600,
-            input=input,
-        )
+        with tempfile.TemporaryDirectory() as scratch:
+            files = [Path(scratch, name) for name in ("stdin", "stdout", "stderr")]
+            for file, text in zip(files, (input or "", "", ""), strict=True):
+                file.write_text(text)
+            process = self._spawn(arguments, files)
+            try:
+                status = process.wait(600)
+            finally:
+                process.kill()
+            result = subprocess.CompletedProcess(arguments, status, *map(Path.read_text, files[1:]))
         assert (result.returncode == 0) == ok, result.stdout + result.stderr
         assert "Traceback" not in result.stderr, result.stderr
         return result
@@ -72,19 +76,29 @@ class Site:
 
     def start(self, *arguments):
         log = self.folder / f"process-{len(self.processes)}.log"
-        with log.open("w") as file:
-            process = subprocess.Popen(
-                [*self.program, *map(str, arguments)],
-                cwd=self.folder,
-                env=self.env,
-                stdout=file,
-                stderr=file,
-                # A background shell's children inherit an ignored SIGINT.
-                preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
-            )
+        log.write_text("")
+        process = self._spawn(arguments, [Path(os.devnull), log, log])
         process.log = log
         self.processes.append(process)
         return process
+
+    def _spawn(self, arguments, files):
+        """A fork can't heed Python's own variables, so with one of those it is a new Python."""
+        command = [*self.program, *map(str, arguments)]
+        is_for_python = {"PYTHONHASHSEED", "PYTHONPATH"} & self.env.keys()
+        if self.program == MANAGE and not is_for_python:
+            return Forked(command[1:], self.folder, self.env, files)
+        with files[0].open() as stdin, files[1].open("a") as stdout, files[2].open("a") as stderr:
+            return subprocess.Popen(
+                command,
+                cwd=self.folder,
+                env=self.env,
+                stdin=stdin,
+                stdout=stdout,
+                stderr=stderr,
+                # A background shell's children inherit an ignored SIGINT.
+                preexec_fn=partial(signal.signal, signal.SIGINT, signal.SIG_DFL),
+            )
 
     def output_matching(self, process, pattern, seconds=90):
         def found():
