@@ -17,7 +17,8 @@ from tqdm import tqdm
 from evalsite.formats.corpora.reading import read_corpus
 from evalsite.formats.corpora.records import Prompt, Reading
 from evalsite.formats.errors import InputError
-from evalsite.formats.files import parse_json, read_text, stream_json_records
+from evalsite.formats.files import parse_json, read_text
+from evalsite.formats.json_records import stream_json_records
 from generation.catalog import ARCHITECTURES, require_model_libraries
 from generation.config import DEFAULT_PRESET, PRESETS, Config, configure
 from generation.data.splits import prepare

@@ -21,10 +21,13 @@ from typing import IO, Any, cast
 import charset_normalizer
 
 from evalsite.formats.errors import InputError
+from evalsite.formats.scratch import Scratch
 
 MAX_FILE_BYTES = 2**30  # for a file that is read whole
+MAX_TABLE_BYTES = 2**32  # for one that is read a part at a time
 MAX_LINE_LENGTH = 2**24
 MAX_DEPTH = 100
+CHUNK_BYTES = 2**20
 SAMPLE_BYTES = 2**24  # of a streamed file, to settle its encoding
 
 # Left to choose among all encodings, the detector misreads Windows-1252 as its neighbours.
@@ -53,28 +56,44 @@ _NOT_TEXT = {
 }
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE_BREAK = re.compile("\r\n?")
-_OPENS_INDENTED_OBJECT = re.compile(r"\s*\{[ \t]*[\r\n]")
+_JSON_DECODER = json.JSONDecoder(strict=False)
 
 
 def read_bytes(source: Source) -> bytes:
     """Read a whole file, unzipping a .gz, and refuse it if that comes to over `MAX_FILE_BYTES`."""
     data = io.BytesIO()
-    with opened(source) as file:
-        size = _size(source)  # of a .gz, only a lower bound
-        while size <= MAX_FILE_BYTES and (chunk := file.read(2**20)):
-            data.write(chunk)
-            size = max(size, data.tell())
-    if size > MAX_FILE_BYTES:
-        raise InputError(f"{source}: larger than the limit of {_size_in_words(MAX_FILE_BYTES)}.")
+    data.writelines(_chunks(source, MAX_FILE_BYTES))
     return data.getvalue()
+
+
+def copy_to_scratch(source: Source) -> Scratch:
+    """Copy a file, unzipping a .gz, and refuse it if that comes to over `MAX_TABLE_BYTES`.
+
+    The copy can be read again and again, even if the file is a pipe, or is changed meanwhile.
+    """
+    copy = Scratch()
+    for chunk in _chunks(source, MAX_TABLE_BYTES):
+        copy.add(chunk)
+    return copy
+
+
+def _chunks(source: Source, limit: int) -> Iterator[bytes]:
+    with opened(source) as file:
+        stated, size = _size(source), 0  # what a .gz states is only a lower bound
+        while max(stated, size) <= limit:
+            if not (chunk := file.read(CHUNK_BYTES)):
+                return
+            size += len(chunk)
+            yield chunk
+    raise InputError(f"{source}: larger than the limit of {size_in_words(limit)}.")
 
 
 def unpacked_size_error(name: str | Path, limit: int) -> InputError:
     """Make the error for a file that would unpack to more than `limit` bytes."""
-    return InputError(f"{name}: unpacks to over the limit of {_size_in_words(limit)}.")
+    return InputError(f"{name}: unpacks to over the limit of {size_in_words(limit)}.")
 
 
-def _size_in_words(size: int) -> str:
+def size_in_words(size: int) -> str:
     return f"{size >> 30:,} GB" if size >= 2**30 else f"{size >> 20:,} MB"
 
 
@@ -83,17 +102,14 @@ def read_text(source: Source, encoding: str | None = None) -> str:
     return _LINE_BREAK.sub("\n", str(_decoded(read_bytes(source), source, encoding)))
 
 
-def decode_exactly(data: bytes, name: str, encoding: str | None = None) -> str:
-    """Return a file's text, with the carriage returns that belong to its content.
-
-    Where every line ends in CRLF, or every line in CR, that is only how the file was saved.
-    """
-    text = str(_decoded(data, name, encoding))
-    if "\r" not in text:
-        return text
-    if "\n" not in text:
-        return text.replace("\r", "\n")
-    return text.replace("\r\n", "\n") if text.count("\r\n") == text.count("\n") else text
+def codec_of(file: IO[bytes], source: Source | str, encoding: str | None, sample: int) -> str:
+    """Name the encoding of a file, judging by a `sample` of so many of its first bytes."""
+    start = file.read(sample)
+    if len(start) == sample:
+        # After two bytes of ASCII, a character is whole in UTF-16 and UTF-32 too.
+        ends = range(sample - sample % 4, 0, -4)
+        start = start[: next((end for end in ends if start[end - 2 : end].isascii()), sample)]
+    return _decoded(start, source, encoding).encoding
 
 
 def read_lines(
@@ -101,13 +117,7 @@ def read_lines(
 ) -> Iterator[tuple[str, str]]:
     """Yield the place and the text of each line, from a file of any size."""
     with opened(source) as file:
-        start = file.read(SAMPLE_BYTES)
-        if len(start) == SAMPLE_BYTES:  # end on a whole character, in UTF-16 too
-            start += file.readline(MAX_LINE_LENGTH)
-            looks_like_utf_16 = b"\x00" in start[:64]
-            if looks_like_utf_16 and len(start) % 2:
-                start += file.read(1)
-        codec = _decoded(start, source, encoding).encoding
+        codec = codec_of(file, source, encoding, SAMPLE_BYTES)
     name = str(source)
     number = 0
     with opened(source) as file:
@@ -150,11 +160,13 @@ def _decoded(
     )
     match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None:
-        tried = encoding or "UTF-8, UTF-16 or Windows-1252"
-        raise InputError(
-            f"{source}: not text in {tried}. To name its encoding, add --encoding NAME."
-        )
+        raise unknown_encoding_error(source, encoding)
     return match
+
+
+def unknown_encoding_error(source: Source | str, encoding: str | None) -> InputError:
+    tried = encoding or "UTF-8, UTF-16 or Windows-1252"
+    return InputError(f"{source}: not text in {tried}. To name its encoding, add --encoding NAME.")
 
 
 def _is_encoding(name: str) -> bool:
@@ -195,12 +207,18 @@ def verbatim(text: str) -> str:
     NULs are dropped, and lone surrogates, such as half of an emoji, become U+FFFD.
     """
     text = text.replace("\x00", "")
-    return text if text.isascii() else _LONE_SURROGATE.sub("\ufffd", text)
+    try:
+        if not text.isascii():
+            text.encode()  # which finds a surrogate far sooner than a search does
+    except UnicodeEncodeError:
+        return _LONE_SURROGATE.sub("\ufffd", text)
+    return text
 
 
 def storable(text: str) -> str:
     """Make a text fit to store, as `verbatim` does, and end each of its lines with a line feed."""
-    return verbatim(_LINE_BREAK.sub("\n", text.replace("\x00", "")))
+    text = verbatim(text)
+    return _LINE_BREAK.sub("\n", text) if "\r" in text else text
 
 
 def all_storable(value: Any, clean: Callable[[str], str] = storable, depth: int = 0) -> Any:
@@ -216,48 +234,25 @@ def all_storable(value: Any, clean: Callable[[str], str] = storable, depth: int 
 
 def parse_json(text: str, place: str) -> Any:
     try:
-        return json.loads(text, strict=False)
-    except json.JSONDecodeError as error:
-        if error.msg == "Extra data" and text.startswith(("{", "["), error.pos):
-            raise InputError(
-                f"{place}: holds several JSON values, one after another. Save them as one list "
-                "of objects, or with one whole object on each line."
-            ) from error
-        raise InputError(f"{place}: not valid JSON ({error}).") from error
-    except ValueError as error:
-        raise InputError(f"{place}: holds a number with too many digits.") from error
-    except RecursionError as error:
-        raise InputError(f"{place}: the JSON is nested too deeply.") from error
+        return _JSON_DECODER.decode(text)
+    except (ValueError, RecursionError) as error:
+        raise json_error(error, place) from error
 
 
-def json_records(
-    text: str, name: str, fold_keys: bool = True
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yield the place and content of each object in JSON Lines, a JSON list or a lone object."""
-    values: Iterator[tuple[str, Any]]
-    if text.lstrip().startswith("["):
-        entries = parse_json(text, name)
-        values = ((f"{name}, entry {number}", entry) for number, entry in enumerate(entries, 1))
-    elif _OPENS_INDENTED_OBJECT.match(text) or _is_one_value_on_several_lines(text):
-        values = iter([(name, parse_json(text, name))])
-    else:
-        # Not splitlines(): it also breaks at U+2028, which JSON allows inside a string.
-        lines = (
-            (f"{name}, line {number}", line) for number, line in enumerate(text.split("\n"), 1)
+def json_error(error: Exception, place: str, position: str = "") -> InputError:
+    """Put a failure to parse JSON into words. `position` corrects the one that it gives."""
+    if isinstance(error, RecursionError):
+        return InputError(f"{place}: the JSON is nested too deeply.")
+    if not isinstance(error, json.JSONDecodeError):
+        return InputError(f"{place}: holds a number with too many digits.")
+    if error.msg == "Extra data" and error.doc.startswith(("{", "["), error.pos):
+        return InputError(
+            f"{place}: holds several JSON values, one after another. Save them as one list "
+            "of objects, or with one whole object on each line."
         )
-        values = ((place, parse_json(line, place)) for place, line in lines if line.strip())
-    for place, value in values:
-        yield place, json_object(value, place, fold_keys)
-
-
-def _is_one_value_on_several_lines(text: str) -> bool:
-    """Tell whether the first JSON value goes on past its line, and is all that the text holds."""
-    text = text.strip()
-    try:
-        _, end = json.JSONDecoder(strict=False).raw_decode(text) if "\n" in text else (None, 0)
-    except (ValueError, RecursionError):
-        return False
-    return 0 < end == len(text)
+    cause = "Unexpected byte-order mark" if error.doc.startswith("\ufeff", error.pos) else error.msg
+    position = position or f"line {error.lineno} column {error.colno} (char {error.pos})"
+    return InputError(f"{place}: not valid JSON ({cause}: {position}).")
 
 
 def json_object(value: Any, place: str, fold_keys: bool = True) -> dict[str, Any]:
@@ -283,20 +278,6 @@ def fold_record(record: dict[str, Any], fold: Callable[[str], str], place: str) 
                 )
             )
     return folded
-
-
-def stream_json_records(
-    source: Source, encoding: str | None
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    """Yield the place and content of each object in JSON Lines, reading a line at a time.
-
-    A file that holds a JSON list is read whole instead.
-    """
-    for index, (place, line) in enumerate(read_lines(source, encoding)):
-        if index == 0 and line.lstrip().startswith("["):
-            yield from json_records(read_text(source, encoding), str(source))
-            return
-        yield place, json_object(parse_json(line, place), place)
 
 
 def read_toml(path: Path, encoding: str | None, format_version: int) -> dict[str, Any]:

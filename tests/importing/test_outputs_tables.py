@@ -65,7 +65,7 @@ def test_a_table_may_be_packed(folder, name, content):
 )
 def test_a_bad_archive_is_refused(folder, monkeypatch, name, content, message):
     for module in ("files", "tables.parquet"):
-        monkeypatch.setattr(f"evalsite.formats.{module}.MAX_FILE_BYTES", 2**20)
+        monkeypatch.setattr(f"evalsite.formats.{module}.MAX_TABLE_BYTES", 2**20)
     with pytest.raises(CommandError, match=message):
         load(folder.write(name, content))
 
@@ -136,7 +136,7 @@ def test_what_varies_between_responses_is_no_metadata(folder):
 )
 def test_a_column_that_could_be_a_system_or_not_is_asked_about(folder, text, systems):
     path = folder.write("o.csv", text)
-    with pytest.raises(CommandError, match='"tone" could be a system'):
+    with pytest.raises(CommandError, match=r'"tone" .*could .*metadata=tone'):
         load(path)
     summary = load(path, "--column", "metadata=tone")
     assert (summary["systems"], summary["metadata"]) == (systems, ["tone"])

@@ -8,7 +8,7 @@ import pytest
 from django.core.management import CommandError
 
 from evalsite.formats.errors import InputError
-from evalsite.formats.tables.parquet import read_parquet
+from evalsite.formats.tables import open_table
 from evalsite.systems.models import Response
 from tests.support.importing import chat, load, replies, responses, said
 from tests.support.studies import command
@@ -127,20 +127,21 @@ def test_samples_in_the_folder_above_are_named_after_it(folder, monkeypatch):
     assert load("../samples_x.jsonl")["systems"] == ["alder"]
 
 
-def test_a_parquet_file_is_refused_before_it_has_unpacked_far(monkeypatch):
+def test_a_parquet_file_is_refused_before_it_has_unpacked_far(folder, monkeypatch):
     limit = 2**20
-    monkeypatch.setattr("evalsite.formats.tables.parquet.MAX_FILE_BYTES", limit)
+    for name in ("MAX_FILE_BYTES", "MAX_TABLE_BYTES"):
+        monkeypatch.setattr(f"evalsite.formats.tables.parquet.{name}", limit)
     file = io.BytesIO()
     pyarrow.parquet.write_table(pyarrow.table({"prompt": ["x" * (limit // 3)] * 64}), file)
     sizes = []
     read_batches = pyarrow.parquet.ParquetFile.iter_batches
 
-    def measured(*arguments):
-        for batch in read_batches(*arguments):
+    def measured(*arguments, **options):
+        for batch in read_batches(*arguments, **options):
             sizes.append(batch.nbytes)
             yield batch
 
     monkeypatch.setattr(pyarrow.parquet.ParquetFile, "iter_batches", measured)
     with pytest.raises(InputError, match="limit of 1 MB"):
-        read_parquet("o.parquet", file.getvalue())
+        open_table(folder.write("o.parquet", file.getvalue()))
     assert max(sizes) <= limit

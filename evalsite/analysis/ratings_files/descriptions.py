@@ -41,7 +41,7 @@ class Descriptions:
         values = {unicodedata.normalize("NFC", key): value for key, value in given.items()}
         has_turns = "turn" in self._reader.shape.roles
         rekeyed = {}
-        for item in dict.fromkeys(row.item for row in self._reader.rows):
+        for item in dict.fromkeys(self._reader.ratings["item"]):
             dialogue = item.rpartition(":")[0] if has_turns else item
             if value := values.get(item) or values.get(dialogue):
                 rekeyed[item] = value

@@ -7,11 +7,11 @@ addresses or comments, is kept only if the user names it.
 import re
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from sys import intern
 
 from evalsite.formats.errors import InputError
-from evalsite.formats.tables import Row, column_name
+from evalsite.formats.tables import Block, column_name
 
 # Words in the heading of a column that tells of a rater or of one answer.
 _PERSONAL = re.compile(
@@ -34,27 +34,43 @@ class MetadataReader:
         self._with_gaps: set[str] = set()  # columns that only some rows of an item fill
         self._raters: defaultdict[str, set[str]] = defaultdict(set)  # by item
 
-    def add(self, item: str, rater: str, row: Row) -> None:
-        """Take a row's values. A column that the user named must not vary within an item."""
+    def add(
+        self, block: Block, rows: Sequence[int], items: Sequence[str], raters: Iterable[str]
+    ) -> None:
+        """Take the values in these rows of a block, each of which has an item and a rater.
+
+        A column that the user named must not vary within an item. The refusal names the block's
+        first row, as `feed` expects.
+        """
         if not self._values:
             return
-        self._raters[item].add(rater)
-        for column, by_item in list(self._values.items()):
-            value = intern(unicodedata.normalize("NFC", row[column]))
-            known = by_item.setdefault(item, value)
-            if known == value:
-                continue
-            if not known or not value:
-                self._with_gaps.add(column)
-                by_item[item] = known or value
-            elif self._is_named(column):
-                raise InputError(
-                    f'{row.place}: "{self._headings[column]}" is "{value[:60]}" here and '
-                    f'"{known[:60]}" in another row of the item "{item}". Metadata must be the '
-                    "same in all of an item's rows."
-                )
-            else:
-                del self._values[column]
+        for item, rater in set(zip(items, raters, strict=True)):
+            self._raters[item].add(intern(rater.casefold()))
+        for column in list(self._values):
+            cells = map(block.column(column).__getitem__, rows)
+            for item, cell in dict.fromkeys(zip(items, cells, strict=True)):
+                if not self._agrees(column, item, cell, block.places[0]):
+                    del self._values[column]
+                    break
+
+    def _agrees(self, column: str, item: str, cell: str, place: str) -> bool:
+        """Take an item's value, and tell whether the column can still be metadata."""
+        by_item = self._values[column]
+        value = intern(unicodedata.normalize("NFC", cell))
+        known = by_item.setdefault(item, value)
+        if known == value:
+            return True
+        if not known or not value:
+            self._with_gaps.add(column)
+            by_item[item] = known or value
+            return True
+        if self._is_named(column):
+            raise InputError(
+                f'{place}: "{self._headings[column]}" is "{value[:60]}" here and '
+                f'"{known[:60]}" in another row of the item "{item}". Metadata must be the '
+                "same in all of an item's rows."
+            )
+        return False
 
     def about_items(
         self, trusted: Collection[str], doubted: Collection[str] = ()

@@ -3,20 +3,27 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from itertools import chain, compress, repeat
+from operator import itemgetter
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from evalsite.analysis.dataset import Dataset
-from evalsite.analysis.export_columns import LACKS_RATERS
+from evalsite.analysis.export_columns import LACKS_RATERS, PLANNED_ALONE
 from evalsite.analysis.item_texts import context_turns, display_for_texts
 from evalsite.analysis.model_votes import note_on_model
 from evalsite.analysis.ratings_files.descriptions import Descriptions
 from evalsite.analysis.ratings_files.layouts.opening import PLAIN, open_sheet
+from evalsite.analysis.ratings_files.lists import Lists, remembered
 from evalsite.analysis.ratings_files.options import Reading
 from evalsite.analysis.ratings_files.rows import RowReader
 from evalsite.analysis.ratings_files.settling import settle
 from evalsite.analysis.ratings_files.shape import Shape
 from evalsite.analysis.ratings_files.values import folded, name_key
 from evalsite.formats.errors import InputError
+from evalsite.formats.garbage import collection_paused
 from evalsite.raters.models import MAX_ID_LENGTH
 from evalsite.stats.ratings import Design, Rating
 from evalsite.studies.models import pseudonym
@@ -25,24 +32,33 @@ from evalsite.studies.spec.questions.question_set import QuestionSet
 MAX_SYSTEMS = 100
 MAX_CRITERIA = 50
 
+_WHAT_WAS_RATED = ("item", "rater", "criterion", "system_a", "system_b")
+
 
 def read_ratings(path: Path, reading: Reading) -> Dataset:
     """Read a file of ratings, or raise `InputError` if it can't be understood safely."""
     shape = Shape(path, open_sheet(path, reading), reading)
     settle(shape)
+    return read_settled(shape)
+
+
+@collection_paused()
+def read_settled(shape: Shape) -> Dataset:
+    """Read the rows of a file whose columns have been settled, as a preview leaves them."""
+    path, reading = shape.path, shape.reading
     reader = RowReader(shape, MAX_ID_LENGTH)
-    for row in shape.sheet.table.rows:
-        reader.add(row)
+    for block in shape.sheet.table.blocks():
+        reader.add(block)
     reader.settle_invalid_cells()
     return _dataset(path, reader, reading).with_plan(reading.planned).excluding(reading.exclude)
 
 
 def _dataset(path: Path, reader: RowReader, reading: Reading) -> Dataset:
     """Finish what the reader has collected."""
-    shape = reader.shape
+    shape, ratings = reader.shape, reader.ratings
     excluded = reader.settle_exclusions()
     notes = [f"Left out: {count:,} {reason}." for reason, count in sorted(reader.left_out.items())]
-    if not reader.rows:
+    if not ratings:
         raise InputError(" ".join([f"{path}: has no ratings.", *notes]))
     described = Descriptions(reader)
     for extra in reading.texts:
@@ -51,20 +67,23 @@ def _dataset(path: Path, reader: RowReader, reading: Reading) -> Dataset:
     described.require(name for name in reading.metadata if not _is_renamed(shape, name))
 
     direction_remarks = reader.scales.settle_direction()
-    scale, scale_notes = reader.scales.settle_scale(row.value for row in reader.rows)
+    scale, scale_notes = reader.scales.settle_scale(ratings["value"])
     if reader.scales.higher == "b":
-        reader.rows = [
-            row._replace(value=scale.low + scale.high - row.value) for row in reader.rows
-        ]
-    spelling = _usual_spellings(row.rater for row in reader.rows)
+        mirrored = remembered(lambda value: scale.low + scale.high - value)
+        ratings["value"] = map(mirrored, ratings["value"])
+    spelling = _usual_spellings(ratings["rater"])
     if "" in spelling and len(spelling) > 1:
         raise InputError(f'{reader.first_place_without_rater}: the "rater" is missing.')
     pseudonyms_by_id = _pseudonyms(set(spelling.values()))
     pseudonyms = {rater: pseudonyms_by_id[usual] for rater, usual in spelling.items()}
-    renames, rename_remarks = _applicable_renames(path, reader.rows, reading)
+    renames, rename_remarks = _applicable_renames(path, ratings, reading)
     rows = _finished_rows(path, reader, pseudonyms, renames)
     design: Design = "pairwise" if shape.is_pairwise else "absolute"
-    criteria = dict.fromkeys(row.criterion for row in rows)
+    criteria = dict.fromkeys(ratings["criterion"])
+    of_latest_try = compress(rows, ratings.get(PLANNED_ALONE))
+    sizes = zip(of_latest_try, filter(None, ratings.get(PLANNED_ALONE)), strict=True)
+    latest_try = [row._replace(planned=size) for row, size in sizes]
+    ratings.clear()  # The reader refers to itself, and so isn't freed at once.
     return Dataset(
         name=path.name,
         design=design,
@@ -91,7 +110,7 @@ def _dataset(path: Path, reader: RowReader, reading: Reading) -> Dataset:
         interim=reader.interim,
         lacks_raters=LACKS_RATERS in shape.roles,
         metadata=described.by_item(),
-        latest_try=[rows[at]._replace(planned=size) for at, size in reader.planned_alone.items()],
+        latest_try=latest_try,
     )
 
 
@@ -128,10 +147,10 @@ def _check_repeats(shape: Shape, rows: list[Rating], unread: list[str]) -> list[
     if not rows[0].rater:  # the file names no raters
         return []
     # Hashes take less memory than the tuples themselves.
-    distinct = {
-        hash((row.item, row.rater, row.criterion, row.system_a, row.system_b)) for row in rows
-    }
-    repeats = len(rows) - len(distinct)
+    what_was_rated = itemgetter(*map(Rating._fields.index, _WHAT_WAS_RATED))
+    hashes = np.fromiter(map(hash, map(what_was_rated, rows)), np.int64, len(rows))
+    hashes.sort()
+    repeats = int(np.count_nonzero(hashes[1:] == hashes[:-1]))
     are_many = 3 * repeats >= len(rows)
     if are_many and shape.sole_system and not shape.reading.system:
         raise InputError(
@@ -166,12 +185,12 @@ def _usual_spellings(names: Iterable[str], key: Callable[[str], str] = folded) -
 
 
 def _applicable_renames(
-    path: Path, rows: list[Rating], reading: Reading
+    path: Path, ratings: Lists, reading: Reading
 ) -> tuple[dict[str, str], list[str]]:
     """Return the renamings of systems that the file has, and a remark on each of the others."""
     if not reading.renames:
         return {}, []
-    systems = {name.casefold() for row in rows for name in (row.system_a, row.system_b)}
+    systems = {name.casefold() for name in {*ratings["system_a"], *ratings.get("system_b")}}
     renames = {old: new for old, new in reading.renames.items() if old.casefold() in systems}
     absent = [old for old in reading.renames if old not in renames]
     if absent and not reading.among_others:
@@ -182,15 +201,12 @@ def _applicable_renames(
 def _finished_rows(
     path: Path, reader: RowReader, pseudonyms: dict[str, str], renames: dict[str, str]
 ) -> list[Rating]:
-    """Give the reader's ratings their final names and their responses, and return them.
-
-    The list is changed in place, so that a large file isn't held in memory twice.
-    """
-    rows = reader.rows
+    """Give the reader's ratings their final names and their responses, and return them."""
+    ratings = reader.ratings
     # In an export, names that differ in more than case were told apart by their study.
     key = str.casefold if reader.shape.is_export else name_key
-    criteria = _usual_spellings((row.criterion for row in rows), key)
-    systems = _usual_spellings((name for row in rows for name in (row.system_a, row.system_b)), key)
+    criteria = _usual_spellings(ratings["criterion"], key)
+    systems = _usual_spellings(chain(ratings["system_a"], ratings.get("system_b")), key)
     for old, new in renames.items():
         matching = [name for name in systems if name.casefold() == old.casefold()]
         systems |= dict.fromkeys(matching, new)
@@ -200,30 +216,31 @@ def _finished_rows(
     ):
         if len(set(names.values()) - {""}) > limit:
             raise InputError(f"{path}: has over {limit} {kind}. Is the right column being read?")
-    for a, b in {(row.system_a, row.system_b) for row in rows}:
+    for a, b in dict.fromkeys(zip(ratings["system_a"], ratings.get("system_b"), strict=True)):
         if systems[a] == systems[b]:
             raise InputError(f"{path}: {a} and {b} are compared, but are read as one system.")
 
     responses = reader.texts.responses_by(systems)
 
+    @remembered
     def response(item: str, system: str, given: str | None) -> str | None:
         if given:
             return reader.texts.own_response(item, system, given)
         return responses.get((item, systems[system]))
 
-    for index, row in enumerate(rows):
-        rows[index] = Rating(
-            row.item,
-            pseudonyms[row.rater],
-            criteria[row.criterion],
-            systems[row.system_a],
-            systems[row.system_b],
-            row.value,
-            row.a_first,
-            row.seconds,
-            response(row.item, row.system_a, row.response_a),
-            response(row.item, row.system_b, row.response_b),
-            row.planned,
-            row.by_hand,
-        )
-    return rows
+    if reader.texts.responses or "response_a" in ratings or "response_b" in ratings:
+        for side in "ab":
+            about = ("item", f"system_{side}", f"response_{side}")
+            ratings[f"response_{side}"] = map(response, *map(ratings.get, about))
+    for field, final in (
+        ("rater", pseudonyms),
+        ("criterion", criteria),
+        ("system_a", systems),
+        ("system_b", systems),
+    ):
+        if field in ratings and any(old != new for old, new in final.items()):
+            ratings[field] = map(final.__getitem__, ratings[field])
+    defaults: dict[str, Any] = {"system_b": "", **Rating._field_defaults}
+    fields = (ratings.get(field, defaults.get(field)) for field in Rating._fields)
+    # This is what `Rating._make` does, without a call in Python for each rating.
+    return list(map(tuple.__new__, repeat(Rating), zip(*fields, strict=True)))

@@ -1,45 +1,63 @@
-"""Turn a table's rows into ratings.
+"""Turn a table's rows into ratings, a block of rows and a column at a time.
 
 The methods text imports this module in the Python API's own process, so it must not load Django.
 """
 
-import hashlib
-import re
-import unicodedata
 from collections import Counter
+from dataclasses import dataclass
+from itertools import compress, count, repeat
+from operator import attrgetter, itemgetter, not_
 from sys import intern
 
 from evalsite.analysis.export_columns import (
     ABSOLUTE_MESSAGES,
-    FORMAT_VERSION,
     PAIRWISE_MESSAGES,
     PLANNED_ALONE,
     metadata_name,
 )
-from evalsite.analysis.plans import MAX_PLANNED
 from evalsite.analysis.ratings_files import values
 from evalsite.analysis.ratings_files.agreement_levels import is_level
-from evalsite.analysis.ratings_files.cells import InvalidCells, Value, quoted
+from evalsite.analysis.ratings_files.cells import InvalidCells, quoted
+from evalsite.analysis.ratings_files.lists import Lists, interleaved, remembered
 from evalsite.analysis.ratings_files.metadata import MetadataReader
+from evalsite.analysis.ratings_files.role_cells import RoleCells
 from evalsite.analysis.ratings_files.scales import ScaleReader
 from evalsite.analysis.ratings_files.shape import Shape
 from evalsite.analysis.ratings_files.sheet import LEFT_OUT
-from evalsite.analysis.ratings_files.texts import Texts
+from evalsite.analysis.ratings_files.texts import TEXT_ROLES, Texts
 from evalsite.analysis.ratings_files.worded_columns import advice_on_pair
 from evalsite.formats.errors import InputError
-from evalsite.formats.tables.rows import MAX_NAME_LENGTH, Row, checked_name
+from evalsite.formats.tables.blocks import Block, feed
 from evalsite.stats.ratings import Rating, Scale
 
 SOLE_CRITERION = "Rating"  # the criterion's name in a table that names none
+MAX_RATINGS = 20_000_000
 
 # Under these headings, a number may be a code for a side and not a point on a scale.
 _CHOICE_COLUMNS = ("winner", "choice", "preference")
 _LEFT_OUT_STATUSES = ("rejected", "surplus", "check")
-_TRUTHS = {"false": 0.0, "true": 1.0}
+
+# The lists that a block has beside those of its roles.
+_ROW = "index of the row"
+_COLUMN = "column of the rating"
+_TEXT = "text of the rating"
+_STATED = "stated scale"
+_EXCLUDED = "has the status excluded"
+_KEPT = (*Rating._fields, PLANNED_ALONE, _EXCLUDED)
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class _Parsed:
+    """What a cell of ratings was found to be. Equal cells share one of these."""
+
+    number: float = 0.0
+    scale: Scale | None = None  # the one that its row or its words give
+    fault: str = ""  # why it is no valid rating
+    comma_in_doubt: bool = False
 
 
 class RowReader:
-    """Collects the ratings and texts of a table, one row at a time.
+    """Collects the ratings and texts of a table.
 
     After the last `add`, the `settle_` methods decide what only the whole table can tell. A *place*
     says where a row is in its file, for error messages.
@@ -48,65 +66,33 @@ class RowReader:
     def __init__(self, shape: Shape, longest_id: int) -> None:
         self.path = shape.path
         self.shape = shape
-        self._longest_id = longest_id  # of a rater
         self._is_export = shape.is_export
         self._is_pairwise = shape.is_pairwise
         self._invalid = InvalidCells()
-        self.rows: list[Rating] = []  # each with the responses that its own row gives, or ""
+        self._cells = RoleCells(shape, longest_id)
+        self._is_blank = remembered(shape.parser.is_blank)
+        self._parsed = remembered(self._parse)
+        # By the fields of `Rating`, and `PLANNED_ALONE`. Each response is its own row's, or "".
+        self.ratings = Lists()
         self.texts = Texts()
         self.scales = ScaleReader(shape)
         self.metadata_names = _metadata_names(shape)  # by column
         named = [shape.sheet.table.columns[column] for column in shape.described]
         self.metadata = MetadataReader(self.metadata_names, [*named, *shape.reading.describing])
-        self.planned_alone: dict[int, int] = {}  # by index into `rows`
         self.left_out: Counter[str] = Counter()  # how many ratings, by reason
-        self.marked_excluded: set[int] = set()  # indexes into `rows` with the status "excluded"
         self.models: set[str] = set()  # in a model's votes, the names that the rows give it
         self.first_place_without_rater = ""
         self.interim = False
 
-    def add(self, row: Row) -> None:
-        """Take the ratings in a row, and count those that are left out."""
-        shape = self.shape
-        cells = {role: row.cells.get(column, "") for role, column in shape.roles.items()}
-        status = cells.get("status", "").lower()
-        reason = f'ratings with the status "{status}"' if status in _LEFT_OUT_STATUSES else ""
-        if reason := reason or row[LEFT_OUT]:
-            self.left_out[reason] += len(shape.rating_columns)
-            return
-        stated_scale = self._stated_scale(cells, row.place)
-        self._complete(cells, row)
-        for column in shape.rating_columns:
-            cells |= shape.heading_cells.get(column, {})
-            pair = (cells["system_a"], cells["system_b"]) if self._is_pairwise else ("", "")
-            if shape.parser.is_blank(row[column], *pair):
-                self.left_out["blank ratings"] += 1
-            else:
-                self._add_rating(cells, column, stated_scale, row)
-
-    def _complete(self, cells: dict[str, str], row: Row) -> None:
-        """Add to a row's cells, by role, what its id and the options say."""
-        shape = self.shape
-        if shape.roles.get("criterion") == "turn":
-            # MT-Bench asks about each turn, so the criteria become "turn1" and "turn2".
-            cells["criterion"] = f"turn{cells['criterion']}"
-        if shape.sole_system:
-            cells["system"] = shape.sole_system
-        if shape.sole_pair:
-            cells["system_a"], cells["system_b"] = shape.sole_pair
-        if shape.sheet.model_column and not cells.get("rater"):
-            self.models.add(row[shape.sheet.model_column])
-        if pattern := shape.reading.ids:
-            parts = pattern.split(cells["item"], row.place)
-            if parts is None:
-                raise InputError(
-                    f'{row.place}: the id "{cells["item"][:80]}" doesn\'t fit {pattern.text}.'
-                )
-            cells |= parts
+    def add(self, block: Block) -> None:
+        """Take the ratings in a block of rows, and count those that are left out."""
+        feed(block, self._add)
+        if len(self.ratings) > MAX_RATINGS:
+            raise InputError(f"{self.path}: has over the limit of {MAX_RATINGS:,} ratings.")
 
     def settle_invalid_cells(self) -> None:
         """Refuse the cells that aren't ratings or, if the user asked for that, leave them out."""
-        if count := self._invalid.counts.total():
+        if total := self._invalid.counts.total():
             skips = self.shape.reading.skip_invalid
             unknown = list(filter(self.shape.parser.is_unknown_level, self._invalid.counts))
             has_numbers = self.shape.parser.codes_are_numbers
@@ -114,7 +100,7 @@ class RowReader:
                 raise self._question_on_levels(unknown)
             if not skips:
                 raise self._invalid.refusal(advice_on_pair(self.shape, self.shape.rating_columns))
-            self.left_out["invalid ratings"] = count
+            self.left_out["invalid ratings"] = total
 
     def _question_on_levels(self, unknown: list[str]) -> InputError:
         """Ask for every level's number. Leaving one out would move the others, and the means."""
@@ -132,116 +118,181 @@ class RowReader:
 
         Any other rating with that status is dropped, and its rater still counts.
         """
-        marked = self.marked_excluded
-        if not marked:
+        ratings = self.ratings
+        if _EXCLUDED not in ratings or not any(marks := ratings[_EXCLUDED]):
             return set()
-        raters = {self.rows[index].rater for index in marked} - {""}
-        raters -= {row.rater for index, row in enumerate(self.rows) if index not in marked}
-        if dropped := {index for index in marked if self.rows[index].rater not in raters}:
-            self.left_out['ratings with the status "excluded"'] = len(dropped)
-            kept = [index for index in range(len(self.rows)) if index not in dropped]
-            self.rows = [self.rows[index] for index in kept]
-            alone = self.planned_alone
-            self.planned_alone = {new: alone[old] for new, old in enumerate(kept) if old in alone}
+        raters = set(compress(ratings["rater"], marks)) - {""}
+        raters -= set(compress(ratings["rater"], map(not_, marks)))
+        pairs = zip(ratings["rater"], marks, strict=True)
+        if dropped := ratings.drop(is_marked and rater not in raters for rater, is_marked in pairs):
+            self.left_out['ratings with the status "excluded"'] = dropped
         return raters
 
-    def _stated_scale(self, cells: dict[str, str], place: str) -> Scale | None:
-        """Return the scale that a row states, as the rows of Evalsite's own exports do, or None.
+    def _add(self, block: Block) -> None:
+        """Go from a block's cells by role, step by step, to lists by the fields of `Rating`."""
+        self._cells.place = block.places[0]
+        lists = Lists({role: block.column(column) for role, column in self.shape.roles.items()})
+        lists[_ROW] = range(len(block))
+        self._drop_rows_left_out(lists, block)
+        self._complete(lists, block)
+        self._give_each_rating_an_entry(lists, block)
+        self._parse_names(lists, block)
+        self._parse_values(lists, block)
+        self._take_texts(lists)
+        self.metadata.add(block, lists[_ROW], lists["item"], lists["rater"])
+        self._parse_the_rest(lists)
+        self.ratings.extend(lists, _KEPT)
 
-        This also checks such a row's format version, and notes whether it is marked as interim.
-        """
-        if "scale_max" not in cells:
-            return None
-        if values.parse_number(cells.get("format_version") or "1") != FORMAT_VERSION:
-            raise InputError(f"{place}: this Evalsite reads format_version {FORMAT_VERSION}.")
-        self.interim |= values.parse_number(cells.get("interim", "")) == 1
-        low, high = (values.parse_number(cells.get(end, "")) for end in ("scale_min", "scale_max"))
-        return None if low is None or high is None or low >= high else Scale(low, high)
+    def _drop_rows_left_out(self, lists: Lists, block: Block) -> None:
+        reasons = block.column(LEFT_OUT)
+        if "status" in lists:
+            lists["status"] = map(str.lower, lists["status"])
+            reasons = [
+                f'ratings with the status "{status}"' if status in _LEFT_OUT_STATUSES else reason
+                for status, reason in zip(lists["status"], reasons, strict=True)
+            ]
+        for reason, rows in Counter(filter(None, reasons)).items():
+            self.left_out[reason] += rows * len(self.shape.rating_columns)
+        lists.drop(reasons)
 
-    def _add_rating(
-        self, cells: dict[str, str], column: str, scale: Scale | None, row: Row
-    ) -> None:
-        """Parse the cell of one rating `column`, and add the rating. `cells` is by role."""
-        place = row.place
-        item = _item(cells, place, from_heading="item" in self.shape.heading_cells.get(column, ()))
-        if cells.get("turn"):
-            item = _name({"item": f"{item}:{cells['turn']}"}, "item", place)
-        rater = _name(cells, "rater", place, self._longest_id) if cells.get("rater") else ""
-        if not rater:
-            self.first_place_without_rater = self.first_place_without_rater or place
-        criterion = _name(cells, "criterion", place) if "criterion" in cells else SOLE_CRITERION
+    def _complete(self, lists: Lists, block: Block) -> None:
+        """Add to the rows' cells, by role, what their ids, an export and the options say."""
+        shape, size = self.shape, len(lists)
+        if "scale_max" in lists:
+            stating = map(lists.get, ("format_version", "scale_min", "scale_max"))
+            lists[_STATED] = map(self._cells.stated_scale, *stating)
+            self.interim |= 1 in map(values.parse_number, set(lists.get("interim")))
+        if shape.roles.get("criterion") == "turn":
+            # MT-Bench asks about each turn, so the criteria become "turn1" and "turn2".
+            lists["criterion"] = map("turn{}".format, lists["criterion"])
+        if shape.sole_system:
+            lists["system"] = [shape.sole_system] * size
+        if shape.sole_pair:
+            lists["system_a"], lists["system_b"] = ([name] * size for name in shape.sole_pair)
+        if shape.sheet.model_column:
+            models = map(block.column(shape.sheet.model_column).__getitem__, lists[_ROW])
+            self.models.update(compress(models, map(not_, lists.get("rater"))))
+        if pattern := shape.reading.ids:
+            parts = list(map(self._cells.parts_of_id, lists["item"]))
+            for role in pattern.roles:
+                lists[role] = map(itemgetter(role), parts)
+
+    def _give_each_rating_an_entry(self, lists: Lists, block: Block) -> None:
+        """Go from an entry for each row to one for each filled cell of ratings, row by row."""
+        columns, rows = self.shape.rating_columns, lists[_ROW]
+        lists.repeat_each(len(columns))
+        lists[_TEXT] = interleaved([map(block.column(name).__getitem__, rows) for name in columns])
+        lists[_COLUMN] = columns * len(rows)
+        headings = [self.shape.heading_cells.get(column, {}) for column in columns]
+        for role in headings[0]:
+            lists[role] = [parts[role] for parts in headings] * len(rows)
+        if dropped := lists.drop(map(self._is_blank, lists[_TEXT], *self._pairs(lists))):
+            self.left_out["blank ratings"] += dropped
+
+    def _pairs(self, lists: Lists) -> list[list[str]]:
+        """Return the two systems that each rating compares, which are empty if it compares none."""
         if self._is_pairwise:
-            a, b = _name(cells, "system_a", place), _name(cells, "system_b", place)
-        else:
-            a, b = _name(cells, "system", place), ""
-        if a.casefold() == b.casefold():
-            self.left_out["ratings of a system compared with itself"] += 1
-            return
+            return [lists["system_a"], lists["system_b"]]
+        return [[""] * len(lists)] * 2
 
-        value = self._valid_value(row, column, a, b, scale)
-        if value is None:
-            return
-        if cells.get("status", "").lower() == "excluded":
-            self.marked_excluded.add(len(self.rows))
-        self.scales.add(value.number, value.scale, place, column)
-        self.texts.add(item, a, b, cells, exact=self._is_export)
-        self.metadata.add(item, intern(rater.casefold()), row)
-        if planned_alone := _planned(cells, PLANNED_ALONE, place):
-            self.planned_alone[len(self.rows)] = planned_alone
-        seconds = values.parse_number(cells["seconds"]) if "seconds" in cells else None
-        a_first = _a_first(cells.get("shown_first", ""), a, b, place) if b else None
-        # Interned, so that the many ratings of one response share its text.
-        response_a = intern(cells.get("response_a" if b else "response", ""))
-        response_b = intern(cells.get("response_b", "") if b else "")
-        self.rows.append(
-            Rating(
-                item,
-                rater,
-                criterion,
-                a,
-                b,
-                value.number,
-                a_first,
-                seconds,
-                response_a,
-                response_b,
-                _planned(cells, "planned", place),
-                _by_hand(cells, place),
-            )
+    def _parse_names(self, lists: Lists, block: Block) -> None:
+        cells = self._cells
+        lists["item"] = map(
+            cells.item, lists["item" if "item" in lists else "context"], lists.get("turn")
         )
+        lists["rater"] = map(cells.rater, lists.get("rater"))
+        if not self.first_place_without_rater and "" in lists["rater"]:
+            self.first_place_without_rater = block.places[lists[_ROW][lists["rater"].index("")]]
+        criteria = lists.get("criterion", SOLE_CRITERION)
+        lists["criterion"] = map(cells.name, criteria, repeat("criterion"))
+        if not self._is_pairwise:
+            lists["system_a"] = map(cells.name, lists["system"], repeat("system"))
+            return
+        for role in ("system_a", "system_b"):
+            lists[role] = map(cells.name, lists[role], repeat(role))
+        if dropped := lists.drop(map(_is_one_system, *self._pairs(lists))):
+            self.left_out["ratings of a system compared with itself"] += dropped
 
-    def _valid_value(
-        self, row: Row, column: str, a: str, b: str, stated: Scale | None
-    ) -> Value | None:
-        """Return a cell's value and the scale that its row or words give, or count it invalid."""
-        shape, text = self.shape, row[column]
+    def _parse_values(self, lists: Lists, block: Block) -> None:
+        """Add the values of the ratings, and drop and count the cells that are none."""
+        columns, texts, rows = lists[_COLUMN], lists[_TEXT], lists[_ROW]
+        stated = lists.get(_STATED, None)
+        parsed = list(map(self._parsed, columns, texts, *self._pairs(lists), stated))
+        lists["value"] = map(attrgetter("number"), parsed)
+        first_indexes = dict(zip(reversed(parsed), count(len(parsed) - 1, -1), strict=False))
+        for index in sorted(first_indexes.values()):
+            first, place = parsed[index], block.places[rows[index]]
+            if first.comma_in_doubt:
+                self.scales.comma_in_doubt = self.scales.comma_in_doubt or place
+            if not first.fault:
+                self.scales.add(first.number, first.scale, place, columns[index])
+        if any(first.fault for first in first_indexes):
+            faults = [each.fault for each in parsed]
+            for index in compress(count(), faults):
+                self._invalid.add(texts[index], f"{block.places[rows[index]]}: {faults[index]}")
+            lists.drop(faults)
+
+    def _parse(self, column: str, text: str, a: str, b: str, stated: Scale | None) -> _Parsed:
+        """Return a cell's value and the scale that its row or words give, or else its fault."""
+        shape = self.shape
         is_coded = shape.parser.has_meaning_for(text)
         if (a.lower(), b.lower()) == ("b", "a") and text.lower() in ("a", "b") and not is_coded:
             raise InputError(
-                f'{row.place}: "{text}" could be a system or a side. If it is a side, add --values '
-                "a=a,b=b."
+                f'{self._cells.place}: "{text}" could be a system or a side. If it is a side, add '
+                "--values a=a,b=b."
             )
         value = shape.parser.parse(text, a, b, names_first=column == "winner")
         if value is None or shape.usual_scales.get(column, value.scale) != value.scale:
-            self._add_invalid(row, column, f'"{text[:60]}" is not a rating')
-            return None
+            return _Parsed(fault=self._in_column(f'"{text[:60]}" is not a rating', column))
         if value.scale:
-            return value
-        if "," in text and values.may_have_thousands(text):
-            self.scales.comma_in_doubt = self.scales.comma_in_doubt or row.place
+            return _Parsed(value.number, value.scale)
+        comma_in_doubt = "," in text and values.may_have_thousands(text)
         scale = stated or self.scales.given or shape.sheet.scale
         if scale and not scale.low <= value.number <= scale.high:
             fault = f"the rating {value.number:g} is off the scale of {scale}"
-            self._add_invalid(row, column, fault)
-            return None
+            return _Parsed(fault=self._in_column(fault, column), comma_in_doubt=comma_in_doubt)
         if b and not is_coded and (column in _CHOICE_COLUMNS or "better" in text.lower()):
             self.scales.direction_in_doubt = True
-        return Value(value.number, stated)
+        return _Parsed(value.number, stated, comma_in_doubt=comma_in_doubt)
 
-    def _add_invalid(self, row: Row, column: str, fault: str) -> None:
+    def _in_column(self, fault: str, column: str) -> str:
         sheet = self.shape.sheet
         heading = sheet.table.columns[column] if sheet.numbered else sheet.written(column)[0]
-        self._invalid.add(row[column], f'{row.place}: {fault}, in the column "{heading[:80]}".')
+        return f'{fault}, in the column "{heading[:80]}".'
+
+    def _take_texts(self, lists: Lists) -> None:
+        roles = [role for role in TEXT_ROLES if role in lists]
+        if not roles:
+            return
+        for role in roles:  # interned, so that the many ratings of one response share its text
+            lists[role] = map(intern, lists[role])
+        about = (lists["item"], lists["system_a"], self._pairs(lists)[1])
+        for item, a, b, *texts in dict.fromkeys(zip(*about, *map(lists.get, roles), strict=True)):
+            self.texts.add(item, a, b, dict(zip(roles, texts, strict=True)), self._is_export)
+
+    def _parse_the_rest(self, lists: Lists) -> None:
+        """Add the other fields of the ratings, as far as the table gives them."""
+        cells = self._cells
+        if "status" in lists:
+            lists[_EXCLUDED] = map("excluded".__eq__, lists["status"])
+        if "seconds" in lists:
+            lists["seconds"] = map(values.parse_number, lists["seconds"])
+        if self._is_pairwise and "shown_first" in lists:
+            lists["a_first"] = map(cells.a_first, lists["shown_first"], *self._pairs(lists))
+        for role in (PLANNED_ALONE, "planned"):
+            if role in lists:
+                lists[role] = map(cells.planned, lists[role], repeat(role))
+        if "by_hand" in lists:
+            lists["by_hand"] = map(cells.by_hand, lists["by_hand"])
+        if not self._is_pairwise:
+            for field, role in (("system_b", ""), ("response_a", "response"), ("response_b", "")):
+                if field in lists or role in lists:
+                    lists[field] = lists.get(role)
+
+
+@remembered
+def _is_one_system(a: str, b: str) -> bool:
+    return a.casefold() == b.casefold()
 
 
 def _metadata_names(shape: Shape) -> dict[str, str]:
@@ -255,60 +306,3 @@ def _metadata_names(shape: Shape) -> dict[str, str]:
         for column, heading in shape.further.items()
         if column not in PAIRWISE_MESSAGES | ABSOLUTE_MESSAGES
     }
-
-
-def _planned(cells: dict[str, str], role: str, place: str) -> int | None:
-    """Return the planned size that a row of an export gives, or None if it gives none."""
-    if values.is_missing(text := cells.get(role, "")):
-        return None
-    number = values.parse_number(text)
-    # A spreadsheet may write a thousand as 1,000 or 1.000, which would pass for 1.
-    if (
-        number is None
-        or not re.fullmatch(r"\d+(?:[.,]00?)?", text)
-        or not 1 <= number <= MAX_PLANNED
-    ):
-        raise InputError(
-            f'{place}: {role} is "{text[:60]}", not a number of judgments in plain digits.'
-        )
-    return int(number)
-
-
-def _by_hand(cells: dict[str, str], place: str) -> bool:
-    """Tell whether a row of an export counts, or doesn't, only by a researcher's choice."""
-    text = cells.get("by_hand") or "0"
-    number = _TRUTHS.get(text.lower(), values.parse_number(text))
-    if number not in (0, 1):
-        raise InputError(f'{place}: by_hand is "{text[:60]}", not 0 or 1.')
-    return number == 1
-
-
-def _name(cells: dict[str, str], role: str, place: str, limit: int = MAX_NAME_LENGTH) -> str:
-    """Return the checked name in a role's cell, normalised, and interned to save memory."""
-    name = checked_name(cells[role], role, place, limit)
-    return intern(name if name.isascii() else unicodedata.normalize("NFC", name))
-
-
-def _item(cells: dict[str, str], place: str, from_heading: bool) -> str:
-    """Return a rating's item. Rows that have none share an item if they share a context.
-
-    A survey's question may be too long for an id, and then stands for its item as a context does.
-    """
-    if "item" in cells and not (from_heading and len(cells["item"]) > MAX_NAME_LENGTH):
-        return _name(cells, "item", place)
-    text = cells.get("item") or cells["context"]
-    if not text:
-        raise InputError(f'{place}: the "context" is missing.')
-    return intern(hashlib.sha256(text.encode()).hexdigest()[:12])
-
-
-def _a_first(shown_first: str, a: str, b: str, place: str) -> bool | None:
-    """Tell from a `shown_first` cell whether system A was shown first, or None if it is empty."""
-    if not shown_first:
-        return None
-    choice = values.parse_word(shown_first, a, b)
-    if choice == (values.A_WINS, values.CHOICE_SCALE):
-        return True
-    if choice == (values.B_WINS, values.CHOICE_SCALE):
-        return False
-    raise InputError(f'{place}: shown_first is "{shown_first[:60]}", not {a} or {b}.')

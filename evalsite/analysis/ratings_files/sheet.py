@@ -1,7 +1,7 @@
 """A file of ratings as a flat table, with what its layout says about the columns."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from evalsite.analysis.ratings_files.headings import Roles, find_column
@@ -61,7 +61,7 @@ class Sheet:
                 self.sample.append(row)
         except InputError as error:
             self.fault = error
-        self.table = Table(self.table.columns, chain(self.sample, self.table.rows))
+        self.table = replace(self.table, rows=chain(self.sample, self.table.rows))
 
     @property
     def titles(self) -> dict[str, str]:
@@ -116,7 +116,7 @@ def respelled(table: Table, keys: Collection[str]) -> Table:
 
 def without(table: Table, columns: Collection[str]) -> Table:
     kept = {column: heading for column, heading in table.columns.items() if column not in columns}
-    return Table(kept, table.rows)
+    return replace(table, columns=kept)
 
 
 def is_true(cell: str) -> bool:

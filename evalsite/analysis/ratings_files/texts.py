@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from evalsite.analysis.ratings_files.headings import find_roles
+from evalsite.analysis.ratings_files.lists import Lists
 from evalsite.analysis.ratings_files.metadata import MetadataReader
 from evalsite.formats.errors import InputError
 from evalsite.formats.tables import read_table
+from evalsite.formats.tables.blocks import Block, feed
 
 TEXT_ROLES = {"context", "document", "response", "response_a", "response_b"}
 
@@ -69,10 +71,16 @@ class Texts:
             if column and column not in roles.values()
         }
         reader = MetadataReader(further, metadata)
-        for row in table.rows:
-            cells = {role: row[column] for role, column in roles.items()}
-            self.add(cells["item"], cells.get("system", ""), "", cells)
-            reader.add(cells["item"], cells.get("rater", ""), row)
+
+        def take(block: Block) -> None:
+            lists = Lists({role: block.column(column) for role, column in roles.items()})
+            for row in zip(*map(lists.get, roles), strict=True):
+                cells = dict(zip(roles, row, strict=True))
+                self.add(cells["item"], cells.get("system", ""), "", cells)
+            reader.add(block, range(len(block)), lists["item"], lists.get("rater"))
+
+        for block in table.blocks():
+            feed(block, take)
         found = reader.about_items(trusted=() if "rater" in roles else further)
         if not found and not has_texts(roles):
             known = ", ".join(filter(None, table.columns.values()))[:300]

@@ -14,7 +14,7 @@ from evalsite.formats.corpora.layout import SPLIT_NAMES, has_ending, splits_of, 
 from evalsite.formats.corpora.records import Dialogue, Reading
 from evalsite.formats.errors import InputError
 from evalsite.formats.files import Source, json_object
-from evalsite.formats.tables import Row, Table, TableFile, Wanted, checked_name, open_table
+from evalsite.formats.tables import Records, Row, Table, TableFile, Wanted, checked_name, open_table
 from evalsite.formats.tables.column_matching import best_column, columns_headed, match_roles
 from evalsite.formats.tables.rows import column_name, turn_number
 
@@ -39,7 +39,7 @@ def read(files: Sequence[Source], reading: Reading) -> Iterator[Dialogue]:
     splits = splits_of(files, reading)
     for file, stem, split in zip(files, stems_of(files), splits, strict=True):
         opened = _open(file, reading)
-        if opened.records and holds_dialogues([opened.records[0][1]], reading.columns):
+        if opened.records and holds_dialogues([opened.records.first], reading.columns):
             records = (Located(record, place) for place, record in opened.records)
             yield from json_files.read_records(records, stem, split, reading)
         else:
@@ -53,7 +53,7 @@ def _open(file: Source, reading: Reading) -> TableFile:
     if reading.key:
         rows = json_files.located(file, reading)
         records = [(row.place, json_object(row.value, row.place, fold_keys=False)) for row in rows]
-        return TableFile(str(file), records)
+        return TableFile(str(file), Records.of(records))
     # Opening needs only a file's name and bytes, which a file in an archive has too.
     return open_table(cast(Path, file), reading.encoding)
 

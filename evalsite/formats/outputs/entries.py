@@ -1,30 +1,85 @@
 """Entries: the common form that every file of outputs is read into, whatever its layout."""
 
+import json
 from collections import Counter
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
+from typing import Any
 
 from evalsite.formats.corpora.records import Turn
 from evalsite.formats.reasoning import find_parts
+from evalsite.formats.scratch import KeptText, Scratch
 from evalsite.formats.tables import as_cell
 
 MAX_TEXT_LENGTH = 1_000_000  # of a message, a response, its reasoning, a note or metadata
 MAX_DOCUMENT_LENGTH = 2_000_000
 MAX_SYSTEMS = 100
 MAX_TURNS = 100  # of a script
+MAX_ENTRIES = 5_000_000  # of one import, each of which takes some memory
+LONGEST_IN_MEMORY = 160  # a shorter text takes no more room than saying where it is
 
 SPLIT_AT_LONE_TAG = (
     "Replies whose text before a lone </think> was taken for reasoning, which raters don't see"
 )
 
 
-class Reply(NamedTuple):
-    """The text of one reply, with its reasoning set apart."""
+class Reply:
+    """The text of one reply, with its reasoning set apart. Either may lie in a scratch file."""
 
-    text: str
-    reasoning: str = ""
-    unfinished: bool = False  # whether the request ended before the reply began
+    __slots__ = ("_reasoning", "_text", "unfinished")
+
+    def __init__(
+        self, text: str | KeptText, reasoning: str | KeptText = "", unfinished: bool = False
+    ) -> None:
+        self._text = text
+        self._reasoning = reasoning
+        self.unfinished = unfinished  # whether the request ended before the reply began
+
+    @property
+    def text(self) -> str:
+        return str(self._text)
+
+    @property
+    def reasoning(self) -> str:
+        return str(self._reasoning)
+
+    def lengths(self) -> tuple[int, int]:
+        """Return the lengths of the text and the reasoning, without reading them."""
+        return len(self._text), len(self._reasoning)
+
+    def move_to(self, scratch: Scratch) -> None:
+        """Let go of the long texts, which are read from the scratch file from now on."""
+        if isinstance(self._text, str) and len(self._text) > LONGEST_IN_MEMORY:
+            self._text = scratch.keep(self._text)
+        if isinstance(self._reasoning, str) and len(self._reasoning) > LONGEST_IN_MEMORY:
+            self._reasoning = scratch.keep(self._reasoning)
+
+    def __iter__(self) -> Iterator[Any]:
+        """Let a reply be unpacked into its text, its reasoning and whether it is unfinished."""
+        return iter((self.text, self.reasoning, self.unfinished))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Reply) and tuple(self) == tuple(other)
+
+    def __hash__(self) -> int:
+        return hash(tuple(self))
+
+    def __repr__(self) -> str:
+        return f"Reply{tuple(self)!r}"
+
+
+class KeptTurns:
+    """The turns of a conversation, of which there is at least one, in a scratch file."""
+
+    __slots__ = ("_kept",)
+
+    def __init__(self, turns: tuple[Turn, ...], scratch: Scratch) -> None:
+        parts = [(turn.speaker, turn.text, turn.anchor) for turn in turns]
+        self._kept = scratch.keep(json.dumps(parts, ensure_ascii=False))
+
+    def __iter__(self) -> Iterator[Turn]:
+        return (Turn(*parts) for parts in json.loads(str(self._kept)))
 
 
 @dataclass(slots=True)
@@ -38,8 +93,8 @@ class Entry:
     system: str = ""
     replies: tuple[Reply, ...] = ()  # the reply or, if scripted, one to each message
     scripted: bool = False  # whether the messages are all the user's, and answered in turn
-    transcript: tuple[Turn, ...] = ()  # a whole conversation, in place of replies
-    reasoning: str = ""  # whatever belongs to no single one of the replies
+    transcript: tuple[Turn, ...] | KeptTurns = ()  # a whole conversation, in place of replies
+    reasoning: str | KeptText = ""  # whatever belongs to no single one of the replies
     unfinished: tuple[bool, ...] = ()  # `Reply.unfinished` for each reply in the transcript
     failed: bool = False  # whether the system was asked and gave no response
     is_prompt: bool = True  # False for talk between people
@@ -55,11 +110,20 @@ class Entry:
         """Tell whether the entry holds a response."""
         return bool(self.replies or self.transcript)
 
+    def answered_by(self, system: str, reply: Reply) -> "Entry":
+        """Return a copy that holds a system's reply. `dataclasses.replace` takes far longer."""
+        copy = Entry(*_every_field(self))
+        copy.system, copy.replies = system, (reply,)
+        return copy
+
     def mark_failed(self) -> None:
         """Record that the request failed, and drop whatever response the entry had."""
         self.failed = True
         self.replies = ()
         self.transcript = ()
+
+
+_every_field = attrgetter(*(each.name for each in fields(Entry)))
 
 
 @dataclass

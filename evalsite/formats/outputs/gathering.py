@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from evalsite.formats.errors import InputError
+from evalsite.formats.garbage import collection_paused
 from evalsite.formats.outputs import agreement, fit, responses
 from evalsite.formats.outputs.entries import (
     MAX_DOCUMENT_LENGTH,
@@ -17,6 +18,7 @@ from evalsite.formats.outputs.entries import (
 )
 from evalsite.formats.outputs.items import ItemRecord, Items
 from evalsite.formats.outputs.metadata import gather_metadata
+from evalsite.formats.scratch import Scratch
 from evalsite.formats.tables import checked_name
 from evalsite.formats.transcripts import USER
 
@@ -58,6 +60,7 @@ class Gathered:
     warnings: list[str] = field(default_factory=list)
 
 
+@collection_paused()
 def gather(entries: Sequence[Entry], target: Target) -> Gathered:
     """Match each entry to an item, and collect the responses. Refuse entries that conflict."""
     asking = [entry for entry in entries if entry.messages or entry.transcript]
@@ -130,14 +133,20 @@ def _check_agreement(item: ItemRecord, entry: Entry, target: Target, gathered: G
 
 
 def _check_sizes(entry: Entry) -> None:
-    texts = [("note", entry.note), ("system message", entry.system_message or "")]
-    texts += [("reasoning", entry.reasoning), *entry.metadata.items()]
-    texts += [("context", turn.text) for turn in entry.messages]
-    texts += [("conversation's turn", turn.text) for turn in entry.transcript]
+    lengths = [
+        ("note", len(entry.note)),
+        ("system message", len(entry.system_message or "")),
+        ("reasoning", len(entry.reasoning)),
+    ]
+    for name, value in entry.metadata.items():
+        lengths.append((name, len(value)))
+    for role, turns in (("context", entry.messages), ("conversation's turn", entry.transcript)):
+        for turn in turns:
+            lengths.append((role, len(turn.text)))
     for reply in entry.replies:
-        texts += [("response", reply.text), ("reasoning", reply.reasoning)]
-    for role, text in texts:
-        if len(text) > MAX_TEXT_LENGTH:
+        lengths += zip(("response", "reasoning"), reply.lengths(), strict=True)
+    for role, length in lengths:
+        if length > MAX_TEXT_LENGTH:
             raise InputError(
                 f"{entry.place}: the {role} is over {MAX_TEXT_LENGTH:,} characters long."
             )
@@ -184,14 +193,16 @@ def _add_responses(
                 )
     gathered.systems = list(spellings.values())
     turn_counts = defaultdict(set)
+    scratch = Scratch()  # for the responses that are put together here
     for item, entry in pairs:
         responses.check_unit(entry, target.name, gathered.whole_conversations)
         if not entry.answers:
             continue
         system = spellings[entry.system.casefold()]
         reply = responses.response_to(item, entry, gathered.whole_conversations)
+        reply.move_to(scratch)
         first = gathered.responses.setdefault((item.key, system), Given(reply, entry.place))
-        if first.reply.text != reply.text:
+        if first.reply is not reply and first.reply.text != reply.text:
             advice = "" if entry.key else ' If they are two items, add an "item" column.'
             raise InputError(
                 f'{entry.place}: a second, different response by {system} to "{item.key}". The '

@@ -1,20 +1,23 @@
 """Read any number of files, each in whichever layout it has, into entries."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import PurePath
 from typing import NamedTuple
 
 from evalsite.formats.corpora.records import Turn
 from evalsite.formats.errors import InputError
 from evalsite.formats.files import verbatim
-from evalsite.formats.outputs.entries import Entry, Outputs
+from evalsite.formats.garbage import collection_paused
+from evalsite.formats.outputs.entries import MAX_ENTRIES, Entry, Outputs
 from evalsite.formats.outputs.from_tables.reading import read_table_entries
 from evalsite.formats.outputs.layouts import LAYOUTS, alpaca_eval, arena_hard, lm_eval
 from evalsite.formats.outputs.layouts.inspect_archives import read_archive
 from evalsite.formats.outputs.layouts.judges import refuse_judgments
 from evalsite.formats.outputs.options import GivenFile, Options
+from evalsite.formats.outputs.packing import Packer
 from evalsite.formats.outputs.source import ROWS_NOTED, Source
-from evalsite.formats.tables import Row, TableFile, as_cell, column_name, open_table
+from evalsite.formats.tables import Records, Row, TableFile, as_cell, column_name, open_table
 from evalsite.formats.transcripts import USER
 
 _ALSO_TABLES = (alpaca_eval, arena_hard)  # read as tables if the user names one of their keys
@@ -26,6 +29,7 @@ class _FileEntries(NamedTuple):
     entries: list[Entry]
 
 
+@collection_paused()
 def read_outputs(
     files: Sequence[GivenFile], options: Options | None = None, into: Outputs | None = None
 ) -> Outputs:
@@ -36,7 +40,11 @@ def read_outputs(
     options = options or Options()
     outputs = into or Outputs()
     used_columns: set[str] = set()
-    found = [_read_file(Source(file, options, outputs, used_columns)) for file in files]
+    packer = Packer()
+    found: list[_FileEntries] = []
+    for given in files:
+        room = MAX_ENTRIES - sum(len(read.entries) for read in found)
+        found.append(_read_file(Source(given, options, outputs, used_columns), packer, room))
     for role, column in options.columns:
         if column not in used_columns:
             raise InputError(f'No file has a column "{column}" that could be the {role}.')
@@ -52,21 +60,32 @@ def read_outputs(
     if options.turns or options.drop_system_messages:
         for entry in outputs.entries:
             _cut_entry(entry, options)
+            packer.pack(entry)
     return outputs
 
 
-def _read_file(source: Source) -> _FileEntries:
+def _read_file(source: Source, packer: Packer, room: int) -> _FileEntries:
+    """Read a file's entries, of which there may be as many as `room`."""
     given = source.file
     if given.path.suffix.lower() == ".eval":
-        file = TableFile(given.name, [(given.name, read_archive(given.path, given.name))])
+        log = read_archive(given.path, given.name)
+        file = TableFile(given.name, Records.of([(given.name, log)]))
     else:
         file = open_table(given.path, source.options.encoding, given.name)
-    layout, entries = _read_known_layout(file, source) or read_table_entries(file, source)
-    if not entries:
-        raise InputError(f"{given.name}: holds no responses or prompts.")
-    for entry in entries:
+    layout, found = _read_known_layout(file, source) or read_table_entries(file, source)
+    entries: list[Entry] = []
+    for entry in found:
+        if len(entries) == room:
+            raise InputError(
+                f"{entry.place}: an import may have up to {MAX_ENTRIES:,} responses and prompts. "
+                "Import these in parts."
+            )
         entry.file = given.name
         _fail_if_unfinished(entry, source.options.turns)
+        packer.pack(entry)
+        entries.append(entry)
+    if not entries:
+        raise InputError(f"{given.name}: holds no responses or prompts.")
     if given.prompts_only:
         if not any(entry.messages for entry in entries):
             raise InputError(f"{given.name}: was given as the prompts, but holds none.")
@@ -92,11 +111,11 @@ def _fail_if_unfinished(entry: Entry, turns: int | None) -> None:
     entry.mark_failed()
 
 
-def _read_known_layout(file: TableFile, source: Source) -> tuple[str, list[Entry]] | None:
+def _read_known_layout(file: TableFile, source: Source) -> tuple[str, Iterator[Entry]] | None:
     """Return the name of a tool's layout and the entries, or None if the file is to be a table."""
     if not file.records:
         return None
-    _, first = file.records[0]
+    first = file.records.first
     refuse_judgments(first, file.name)
     named = {column for _, column in source.options.columns}
     for layout in LAYOUTS:
@@ -105,16 +124,16 @@ def _read_known_layout(file: TableFile, source: Source) -> tuple[str, list[Entry
         if layout in _ALSO_TABLES and not named.isdisjoint(map(column_name, first)):
             return None
         _note_records(file, source, layout.NAME)
-        entries = [
+        entries = (
             entry for place, record in file.records for entry in layout.read(record, place, source)
-        ]
+        )
         return layout.NAME, entries
     return None
 
 
 def _note_records(file: TableFile, source: Source, layout: str) -> None:
     """Note the first records of a tool's file as if they were a table's rows."""
-    records = file.records[:ROWS_NOTED]
+    records = list(islice(file.records, ROWS_NOTED))
     headings = {column_name(key): verbatim(key) for _, record in records for key in record}
     rows = (
         Row(place, {column_name(key): as_cell(value) for key, value in record.items()})
@@ -206,7 +225,7 @@ def _cut_entry(entry: Entry, options: Options) -> None:
         entry.messages = entry.messages[: options.turns]
         entry.replies = entry.replies[: options.turns]
     if options.turns and entry.transcript:
-        entry.transcript = _first_exchanges(entry.transcript, options.turns)
+        entry.transcript = _first_exchanges(tuple(entry.transcript), options.turns)
 
 
 def _first_exchanges(turns: tuple[Turn, ...], count: int) -> tuple[Turn, ...]:

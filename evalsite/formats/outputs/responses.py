@@ -43,11 +43,11 @@ def response_to(item: ItemRecord, entry: Entry, whole_conversations: bool) -> Re
     messages to make a transcript.
     """
     if entry.transcript:
-        return Reply(format_transcript(entry.transcript), entry.reasoning)
+        return Reply(format_transcript(tuple(entry.transcript)), entry.reasoning)
     if not whole_conversations or not entry.scripted:
         reply = entry.replies[0]
         if entry.reasoning:
-            return Reply(reply.text, join_reasoning(entry.reasoning, reply.reasoning))
+            return Reply(reply.text, join_reasoning(str(entry.reasoning), reply.reasoning))
         return reply
     asked, answered = len(item.messages), len(entry.replies)
     if asked != answered:

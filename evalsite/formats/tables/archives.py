@@ -5,15 +5,16 @@ import zipfile
 from pathlib import Path, PurePosixPath
 
 from evalsite.formats.errors import InputError
-from evalsite.formats.files import read_bytes
+from evalsite.formats.files import copy_to_scratch
+from evalsite.formats.scratch import Scratch
 
 _ABOUT = re.compile(r"(?:readme|licen[cs]e)(?:\.txt|\.md)?", re.IGNORECASE)
 
 
-def read_unpacked(path: Path) -> tuple[PurePosixPath, bytes]:
+def read_unpacked(path: Path) -> tuple[PurePosixPath, Scratch]:
     """Return the name and the bytes of a file, or of the one file that it holds beside a README."""
     if path.suffix.lower() != ".zip":
-        return PurePosixPath(path.name.removesuffix(".gz")), read_bytes(path)
+        return PurePosixPath(path.name.removesuffix(".gz")), copy_to_scratch(path)
     with open_zip(path) as archive:
         names = tables_in(archive)
         if len(names) != 1:
@@ -21,7 +22,7 @@ def read_unpacked(path: Path) -> tuple[PurePosixPath, bytes]:
                 f"{path}: this zip archive holds {len(names):,} files, and a table must be alone "
                 "in one. Unpack it, and give the files themselves."
             )
-        data = read_bytes(zipfile.Path(archive, names[0]))
+        data = copy_to_scratch(zipfile.Path(archive, names[0]))
         return PurePosixPath(names[0].removesuffix(".gz")), data
 
 

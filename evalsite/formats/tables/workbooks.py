@@ -7,14 +7,18 @@ import warnings
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from evalsite.formats.errors import InputError
 from evalsite.formats.files import MAX_FILE_BYTES, storable, unpacked_size_error, verbatim
+from evalsite.formats.scratch import Scratch
+from evalsite.formats.tables.blocks import in_lists
 from evalsite.formats.tables.rows import (
     MAX_LINES_ABOVE_HEADER,
     NoHeaderError,
+    RawRows,
     Table,
     Wanted,
     as_header,
@@ -26,11 +30,11 @@ Records = Iterator[tuple[str, list[str]]]
 _ESCAPE = re.compile(r"_x(00[01][0-9A-F])_")  # how Excel stores a control character
 
 
-def read_workbook(name: str, data: bytes, wanted: Wanted) -> Table:
+def read_workbook(name: str, data: Scratch, wanted: Wanted) -> Table:
     """Return the table of the one visible sheet that has the wanted header."""
     import openpyxl  # slow to load, and most commands never need it
 
-    file = io.BytesIO(data)
+    file = data.open()
     with _as_input_error(name), warnings.catch_warnings(action="ignore"):
         if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MAX_FILE_BYTES:
             raise unpacked_size_error(name, MAX_FILE_BYTES)
@@ -45,10 +49,8 @@ def read_workbook(name: str, data: bytes, wanted: Wanted) -> Table:
         for number, (place, cells) in enumerate(first_rows, 1):
             if headings := as_header(cells, wanted, place):
                 formula_sheet = formula_book[sheet.title] if formula_book else sheet
-                below = islice(_records(name, sheet, formula_sheet), number, None)
-                tables[sheet.title] = make_table(
-                    headings, _padded(below, len(headings), wanted.exact), wanted.exact
-                )
+                below = partial(_below, name, sheet, formula_sheet, number, headings, wanted.exact)
+                tables[sheet.title] = make_table(headings, below, wanted.exact)
                 break
     if not tables:
         raise NoHeaderError(f"{name}: found no sheet with a header of {wanted.description}.")
@@ -56,6 +58,14 @@ def read_workbook(name: str, data: bytes, wanted: Wanted) -> Table:
         names = " and ".join(f'"{title}"' for title in tables)
         raise InputError(f"{name}: the sheets {names} each hold such a table. Keep only one.")
     return tables.popitem()[1]
+
+
+def _below(
+    name: str, sheet: Any, formula_sheet: Any, header_row: int, headings: list[str], exact: bool
+) -> Iterator[RawRows]:
+    records = islice(_records(name, sheet, formula_sheet), header_row, None)
+    for group in in_lists(_padded(records, len(headings), exact)):
+        yield [place for place, _ in group], [cells for _, cells in group]
 
 
 @contextmanager
@@ -70,7 +80,7 @@ def _as_input_error(name: str) -> Iterator[None]:
         ) from error
 
 
-def _has_formulas(file: io.BytesIO) -> bool:
+def _has_formulas(file: io.BufferedReader) -> bool:
     archive = zipfile.ZipFile(file)
     sheets = (name for name in archive.namelist() if "worksheets/" in name)
     return any(b"f>" in archive.read(name) for name in sheets)

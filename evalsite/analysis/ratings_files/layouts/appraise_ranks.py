@@ -19,10 +19,10 @@ _COLUMNS = ("segment", "user", "languages", "system_a", "system_b", "winner")
 
 
 def read_file(file: TableFile) -> Sheet | None:
-    if not _OPENS_XML.match(file.text):
+    if not _OPENS_XML.match(file.text.start):
         return None
     try:
-        root = ElementTree.fromstring(file.text.strip())
+        root = ElementTree.fromstring(file.text.whole().strip())
     except ElementTree.ParseError as error:
         raise InputError(f"{file.name}: not valid XML ({error}).") from error
     except DefusedXmlException as error:

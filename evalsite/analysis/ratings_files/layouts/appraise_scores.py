@@ -9,7 +9,6 @@ from itertools import islice
 from evalsite.analysis.ratings_files.sheet import LEFT_OUT, Sheet, is_true, table_of
 from evalsite.analysis.ratings_files.values import parse_number
 from evalsite.formats.errors import InputError
-from evalsite.formats.files import storable
 from evalsite.formats.tables import TableFile
 from evalsite.formats.tables.delimited import DELIMITERS, rows_without_header
 from evalsite.formats.tables.rows import MAX_LINES_ABOVE_HEADER
@@ -23,11 +22,11 @@ _TYPES = ("TGT", "CHK", "BAD", "REF")  # all but the first are controls
 
 
 def read_file(file: TableFile) -> Sheet | None:
-    start = _first_score(file.text)
+    start = _first_score(file.text.start)
     if start is None:
         return None
     rows = []
-    for place, cells in rows_without_header(file.name, storable(file.text), *start):
+    for place, cells in rows_without_header(file.name, file.text, *start):
         if not _is_score(cells):
             raise InputError(
                 f"{place}: expected Appraise's user, system, segment, item type, two languages "
@@ -46,7 +45,7 @@ def _first_score(text: str) -> tuple[int, str] | None:
 
     A damaged row is no title, so any row with a number in the score's place starts the table.
     """
-    lines = list(islice(io.StringIO(text[:1_000_000], newline=""), MAX_LINES_ABOVE_HEADER + 1))
+    lines = list(islice(io.StringIO(text, newline=""), MAX_LINES_ABOVE_HEADER + 1))
     for delimiter in DELIMITERS:
         split = (next(csv.reader([line], delimiter=delimiter), []) for line in lines)
         rows = [[cell.strip() for cell in cells] for cells in split]

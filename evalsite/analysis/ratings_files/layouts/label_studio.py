@@ -23,7 +23,7 @@ _ANSWER_KEYS = ("rating", "number", "choices", "selected")
 
 def read_file(file: TableFile) -> Sheet | None:
     """Read the full JSON export. A model's predictions and raters' drafts stay unread."""
-    if not file.records or not _is_task(file.records[0][1]):
+    if not file.records or not _is_task(file.records.first):
         return None
     rows = []
     answers: dict[str, None] = {}

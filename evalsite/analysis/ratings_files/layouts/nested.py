@@ -23,9 +23,9 @@ def read_file(file: TableFile) -> Sheet | None:
     Files nested by item and system look just the same, so the inner keys are taken for raters only
     if they are spelt as raters' ids are.
     """
-    if len(file.records) != 1 or not _are_objects(file.records[0][1].values()):
+    if len(file.records) != 1 or not _are_objects(file.records.first.values()):
         return None
-    items = file.records[0][1]
+    items = file.records.first
     if not _are_objects(entry for inner in items.values() for entry in inner.values()):
         rows = [
             (f'{file.name}, key "{item}"', _cells({"outer key": item} | inner))

@@ -1,6 +1,6 @@
 """Open a file of ratings, and recognise its layout."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from pathlib import Path
 
 from evalsite.analysis.export_columns import VOTES_OF_MODEL
@@ -23,7 +23,7 @@ from evalsite.analysis.ratings_files.options import Reading
 from evalsite.analysis.ratings_files.sheet import Sheet
 from evalsite.analysis.ratings_files.texts import TEXT_ROLES
 from evalsite.formats.errors import InputError
-from evalsite.formats.tables import NoHeaderError, Row, Table, TableFile, Wanted, open_table
+from evalsite.formats.tables import Block, NoHeaderError, Row, Table, TableFile, Wanted, open_table
 
 PLAIN = "Table"
 
@@ -156,11 +156,23 @@ def _has_two_cells(columns: Collection[str]) -> bool:
 def _with_exact_texts(table: Table) -> Table:
     """Trim every cell but the texts: in Evalsite's exports, their white space is part of them."""
 
-    def trimmed(row: Row) -> Row:
-        cells = {
-            column: cell if column in TEXT_ROLES else cell.strip()
-            for column, cell in row.cells.items()
-        }
-        return Row(row.place, cells)
+    return Table.in_blocks(
+        table.columns, lambda: (_ExactTexts(block, table.columns) for block in table.blocks())
+    )
 
-    return Table(table.columns, map(trimmed, table.rows))
+
+class _ExactTexts(Block):
+    """A block of an export, in which only the texts keep their outer white space."""
+
+    def __init__(self, exact: Block, columns: Collection[str]) -> None:
+        self.places = exact.places
+        self._exact = exact
+        self._columns = columns
+
+    def column(self, name: str) -> list[str]:
+        cells = self._exact.column(name)
+        return cells if name in TEXT_ROLES else list(map(str.strip, cells))
+
+    def rows(self) -> Iterator[Row]:
+        for place, *cells in zip(self.places, *map(self.column, self._columns), strict=True):
+            yield Row(place, dict(zip(self._columns, cells, strict=True)))

@@ -16,7 +16,7 @@ _TYPED = ("slider", "number", "text_box")  # labels of controls that have no opt
 
 
 def read_file(file: TableFile) -> Sheet | None:
-    if not file.records or not {"label_annotations", "displayed_text"} <= set(file.records[0][1]):
+    if not file.records or not {"label_annotations", "displayed_text"} <= set(file.records.first):
         return None
     rows = []
     for place, record in file.records:

@@ -9,25 +9,24 @@ from evalsite.formats.errors import InputError
 from evalsite.formats.files import verbatim
 from evalsite.formats.outputs.entries import Entry, reply_from
 from evalsite.formats.outputs.from_tables.items import ItemReader
+from evalsite.formats.outputs.from_tables.rows import Rows
 from evalsite.formats.tables import Row, checked_name
 
 NAME = "Arena battles"
 COLUMNS = ("prompt", "response_a", "response_b")
-ROWS_LOOKED_AT = 20
 BATTLES_AGAINST_ITSELF = "Battles of a model against itself, which are left out"
 
 
-def recognise(rows: list[Row]) -> bool:
+def recognise(rows: Rows) -> bool:
     """Tell whether a table holds battles, by whether at least half of its first rows do.
 
     Thus one odd cell doesn't change how all the rows are read.
     """
-    sample = rows[:ROWS_LOOKED_AT]
-    listed = sum(all(_parse_turns(row[column]) for column in COLUMNS) for row in sample)
-    return 2 * listed >= len(sample)
+    listed = sum(all(_parse_turns(row[column]) for column in COLUMNS) for row in rows.first)
+    return 2 * listed >= len(rows.first)
 
 
-def read(rows: list[Row], items: ItemReader) -> Iterator[Entry]:
+def read(rows: Rows, items: ItemReader) -> Iterator[Entry]:
     """Yield an entry for each battle's prompt, and one for each of its two responses."""
     sides = items.columns.sides
     if len(sides) != 2 and not items.source.file.prompts_only:

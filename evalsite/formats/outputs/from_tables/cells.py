@@ -2,10 +2,10 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Literal
-
-from evalsite.formats.tables import Row
 
 # Data are lists, objects and dates. A label is a few words that make no sentence.
 Kind = Literal["number", "data", "label", "text"]
@@ -22,26 +22,36 @@ _DATE = re.compile(
 _SIGNS_IN_LABELS = " _/&+.:%()-\u30fb"
 
 
-def filled_cells(rows: Sequence[Row], column: str) -> list[str]:
-    return [cell for row in rows if (cell := row[column].strip())]
+@dataclass
+class Tally:
+    """How many of a column's filled cells are of each kind, and how long they are."""
 
+    cells: int = 0
+    characters: int = 0
+    data: int = 0
+    labels: int = 0
+    are_numbers: bool = True
 
-def kind_of(cells: Sequence[str]) -> Kind:
-    """Tell what kind of column has these cells.
+    def add(self, cells: Iterable[str]) -> None:
+        for cell, count in Counter(filter(None, map(str.strip, cells))).items():
+            self.cells += count
+            self.characters += count * len(cell)
+            self.data += count * _is_data(cell)
+            self.labels += count * _is_label(cell)
+            self.are_numbers = self.are_numbers and bool(_NUMBER.fullmatch(cell))
 
-    It holds numbers only if every cell is one. For the other kinds most of the cells decide, so
-    that an odd one doesn't change what the column is.
-    """
-    if all(map(_NUMBER.fullmatch, cells)):
-        return "number"
-    if most(cells, _is_data):
-        return "data"
-    return "label" if most(cells, _is_label) else "text"
+    @property
+    def kind(self) -> Kind:
+        """The kind of column that has these cells.
 
-
-def most(cells: Sequence[str], test: Callable[[str], bool]) -> bool:
-    """Tell whether more than half of the cells pass a test."""
-    return 2 * sum(map(test, cells)) > len(cells)
+        It holds numbers only if every cell is one. For the other kinds most of the cells decide, so
+        that an odd one doesn't change what the column is.
+        """
+        if self.are_numbers:
+            return "number"
+        if 2 * self.data > self.cells:
+            return "data"
+        return "label" if 2 * self.labels > self.cells else "text"
 
 
 def _is_data(cell: str) -> bool:

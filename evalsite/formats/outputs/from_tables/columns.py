@@ -4,12 +4,12 @@ from dataclasses import dataclass, field
 
 from evalsite.formats.errors import InputError
 from evalsite.formats.outputs.from_tables import headings, system_column
-from evalsite.formats.outputs.from_tables.cells import filled_cells
+from evalsite.formats.outputs.from_tables.rows import Rows
 from evalsite.formats.outputs.from_tables.wide import find_systems
 from evalsite.formats.outputs.messages import roles_in
 from evalsite.formats.outputs.options import ROLES
 from evalsite.formats.outputs.source import Source
-from evalsite.formats.tables import Row, column_name
+from evalsite.formats.tables import column_name
 from evalsite.formats.tables.column_matching import match_role
 
 _ANSWER = "answer"  # a column of this name holds the right answer as often as a system's
@@ -53,7 +53,7 @@ class Columns:
         return "; ".join(parts)
 
 
-def settle_columns(given: dict[str, str], rows: list[Row], source: Source) -> Columns:
+def settle_columns(given: dict[str, str], rows: Rows, source: Source) -> Columns:
     """Decide what each column is. `given` maps each column's name to its heading.
 
     The user's choices come first, then known headings, and then what the cells look like. Any other
@@ -98,7 +98,7 @@ def _take_chosen(columns: Columns, source: Source) -> None:
             columns.roles[role] = found[0]
 
 
-def _find_asked(columns: Columns, rows: list[Row], name: str) -> None:
+def _find_asked(columns: Columns, rows: Rows, name: str) -> None:
     """Find the columns that hold the prompt, context or messages.
 
     A table with several is refused unless they fit together, so that none is lost unnoticed.
@@ -108,7 +108,7 @@ def _find_asked(columns: Columns, rows: list[Row], name: str) -> None:
         free = columns.unused()
         known = (*headings.CHATS, *headings.CONTEXTS, *headings.PROMPTS)
         present = [column for column in known if column in free]
-        filled = [column for column in present if any(row[column].strip() for row in rows)]
+        filled = [column for column in present if any(rows.filled_cells(column))]
         found = filled or present[:1]
         if len(found) > 1 and "user" in found:  # then it says who asked
             found.remove("user")
@@ -126,7 +126,7 @@ def _find_asked(columns: Columns, rows: list[Row], name: str) -> None:
             else:
                 roles["context"] = column
     if "prompt" in roles and "messages" not in roles:
-        is_answered = roles_in(rows[0].value(roles["prompt"]))[-1:] == ["assistant"]
+        is_answered = roles_in(rows.first[0].value(roles["prompt"]))[-1:] == ["assistant"]
         if is_answered:
             roles["messages"] = roles.pop("prompt")
 
@@ -140,7 +140,7 @@ def two_contexts(place: str, first: str, second: str) -> InputError:
     )
 
 
-def _find_system_messages(columns: Columns, rows: list[Row], source: Source) -> None:
+def _find_system_messages(columns: Columns, rows: Rows, source: Source) -> None:
     free = columns.unused()
     if "system" in free and system_column.holds_system_messages(rows, free, columns.roles, source):
         columns.roles["system_prompt"] = "system"
@@ -159,7 +159,7 @@ def _find_named_systems(columns: Columns, source: Source) -> None:
         source.outputs.ignored_columns += [columns.headings[column] for column in rivals]
 
 
-def _find_by_heading(columns: Columns, rows: list[Row], source: Source) -> None:
+def _find_by_heading(columns: Columns, rows: Rows, source: Source) -> None:
     """Fill the remaining roles from known headings, and drop those that don't fit the table."""
     roles = columns.roles
     for role, others in headings.ALIASES.items():
@@ -174,7 +174,7 @@ def _find_by_heading(columns: Columns, rows: list[Row], source: Source) -> None:
     names_system = "system" in roles or bool(source.options.systems)
     if "conversation" in roles and ("response" in roles or "turn" in roles or not names_system):
         # Here the column may hold only the ids of conversations, and not their text.
-        cells = (row[roles["conversation"]] for row in rows)
+        cells = rows.cells(roles["conversation"])
         if "turn" in roles:
             roles.setdefault("item", roles.pop("conversation"))
         elif "response" in roles or not any(map(_is_conversation, cells)):
@@ -209,13 +209,13 @@ def _fallbacks(role: str, columns: Columns, source: Source) -> list[str]:
     return found
 
 
-def _refuse_rivals_of_answer(columns: Columns, rows: list[Row], source: Source) -> None:
+def _refuse_rivals_of_answer(columns: Columns, rows: Rows, source: Source) -> None:
     """Refuse to take "answer" for the reply while another column could hold the reply."""
     if source.file.prompts_only:
         return
     for column in filter(None, columns.unused()):
         is_explained = headings.is_about_items(column) or headings.is_about_responses(column)
-        if not is_explained and filled_cells(rows, column):
+        if not is_explained and any(rows.filled_cells(column)):
             heading = columns.headings[column]
             raise InputError(
                 f'{source.file.name}: "{_ANSWER}" could be the right answer, and "{heading}" the '
@@ -224,7 +224,7 @@ def _refuse_rivals_of_answer(columns: Columns, rows: list[Row], source: Source) 
             )
 
 
-def _find_several_systems(columns: Columns, rows: list[Row], source: Source) -> None:
+def _find_several_systems(columns: Columns, rows: Rows, source: Source) -> None:
     """Find the systems of a table that has no single column of responses."""
     if source.file.prompts_only:
         columns.systems = {}

@@ -29,12 +29,15 @@ class ItemReader:
         self.source = source
         self.context_column = self.roles.get("history") or self.roles.get("context")
         self.contexts: dict[str, tuple[Turn, ...]] = {}  # by cell, as rows repeat them
+        prompt_roles = {"prompt", "messages", "system_prompt"} & self.roles.keys()
+        self.has_prompts = bool(prompt_roles or columns.repeated_prompt)
+        self.prompt_is_named = self.roles.get("prompt") in source.options.columns_for("prompt")
 
     def text(self, row: Row, role: str) -> str:
         """Return the cell for a role exactly, or nothing if it is blank."""
         if role not in self.roles:
             return ""
-        cell = row[self.roles[role]]
+        cell = row.cells.get(self.roles[role], "")
         return "" if cell.isspace() else cell
 
     def about(self, row: Row) -> Entry:
@@ -44,8 +47,7 @@ class ItemReader:
             key = checked_name(row[self.roles["item"]].strip(), "item", row.place)
             entry.key = key.removesuffix(".0") if _WHOLE_NUMBER.fullmatch(key) else key
         entry.system_message = self.text(row, "system_prompt") or None
-        prompt_roles = {"prompt", "messages", "system_prompt"} & self.roles.keys()
-        entry.is_prompt = bool(prompt_roles or self.columns.repeated_prompt)
+        entry.is_prompt = self.has_prompts
         if self.columns.metadata:
             cells = ((name, row[column].strip()) for column, name in self.columns.metadata.items())
             entry.metadata = {name: cell for name, cell in cells if cell}
@@ -53,7 +55,8 @@ class ItemReader:
 
     def prompt(self, row: Row) -> str:
         """Return the prompt. An instruction is followed by its input, as AlpacaEval joins them."""
-        return "\n\n".join(filter(None, (self.text(row, "prompt"), self.text(row, "input"))))
+        prompt, given = self.text(row, "prompt"), self.text(row, "input")
+        return f"{prompt}\n\n{given}" if prompt and given else prompt or given
 
     def read(self, row: Row) -> Entry:
         """Make an entry with all that `about` reads, and the row's messages, context or prompt."""
@@ -105,14 +108,12 @@ class ItemReader:
         JSON and Parquet files have types, which decide. In any other file a prompt is a list only
         if it is JSON with a chat's messages, and the user hasn't named the column as the prompt.
         """
-        column = self.roles["prompt"]
-        value = row.value(column)
+        value = row.value(self.roles["prompt"])
         if self.text(row, "input"):
             return None
         if isinstance(value, list):
             return value
-        is_named = column in self.source.options.columns_for("prompt")
-        if row.values is None and not is_named and is_json_list(value):
+        if row.values is None and not self.prompt_is_named and is_json_list(value):
             with suppress(InputError):
                 messages = parse_json(value, row.place)
                 if "user" in roles_in(messages):

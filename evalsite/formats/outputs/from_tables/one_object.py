@@ -9,15 +9,16 @@ from typing import Any
 from evalsite.formats.errors import InputError
 from evalsite.formats.outputs.from_tables import headings
 from evalsite.formats.outputs.from_tables.columns import Columns
+from evalsite.formats.outputs.from_tables.rows import Rows
 from evalsite.formats.outputs.messages import roles_in
-from evalsite.formats.tables import Row, TableFile, column_name
+from evalsite.formats.tables import TableFile, column_name
 
 
 def refuse_by_shape(file: TableFile, is_header: Callable[[set[str]], bool]) -> None:
     """Refuse an object with a key for each column or each record, or its records under one key."""
     if len(file.records) != 1:
         return
-    ((_, record),) = file.records
+    record = file.records.first
     values = list(record.values())
     if not values or not all(isinstance(value, dict | list) for value in values):
         return
@@ -32,7 +33,7 @@ def refuse_by_shape(file: TableFile, is_header: Callable[[set[str]], bool]) -> N
         raise _refusal(file)
 
 
-def refuse_by_roles(file: TableFile, rows: list[Row], columns: Columns) -> None:
+def refuse_by_roles(file: TableFile, rows: Rows, columns: Columns) -> None:
     """Refuse an object with a key for each column, even if others hold single values.
 
     One record can have a list of turns, or data for a response. It is a set of columns if it has
@@ -43,7 +44,7 @@ def refuse_by_roles(file: TableFile, rows: list[Row], columns: Columns) -> None:
     roles = {
         "response" if column in columns.systems else role
         for column, role in columns.role_of_each().items()
-        if _holds_several(rows[0].value(column))
+        if _holds_several(rows.first[0].value(column))
     }
     is_asked = roles & {"prompt", "context", "history"}
     if roles & {"item", "system"} or (is_asked and "response" in roles):

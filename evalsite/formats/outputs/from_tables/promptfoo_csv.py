@@ -11,6 +11,7 @@ from evalsite.formats.corpora.records import Turn
 from evalsite.formats.errors import InputError
 from evalsite.formats.outputs.entries import Entry, metadata_from, reply_from
 from evalsite.formats.outputs.from_tables.headings import PROMPTS
+from evalsite.formats.outputs.from_tables.rows import Rows
 from evalsite.formats.outputs.layouts import promptfoo
 from evalsite.formats.outputs.source import Source
 from evalsite.formats.tables import Row, column_name
@@ -40,15 +41,17 @@ def recognise(columns: set[str]) -> bool:
     return any(map(_HEADING.fullmatch, columns))
 
 
-def is_results(headings: dict[str, str], rows: list[Row]) -> bool:
+def is_results(headings: dict[str, str], rows: Rows) -> bool:
     """Tell promptfoo's file from a table whose headings merely have brackets."""
     runs = [column for column in headings if _HEADING.fullmatch(column)]
+    if not runs:
+        return False
     has_verdicts = any(_VERDICT.match(row[run]) for row in rows for run in runs)
     has_templates = any(map(_PLACEHOLDER.search, runs))
-    return bool(runs) and (has_verdicts or has_templates or "grader_reason" in headings)
+    return has_verdicts or has_templates or "grader_reason" in headings
 
 
-def read(headings: dict[str, str], rows: list[Row], source: Source) -> Iterator[Entry]:
+def read(headings: dict[str, str], rows: Rows, source: Source) -> Iterator[Entry]:
     variables = {}
     runs: list[_Run] = []
     for column, heading in headings.items():

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 
 from evalsite.formats.errors import InputError
 from evalsite.formats.outputs.entries import Entry, Reply
@@ -16,6 +15,7 @@ from evalsite.formats.outputs.from_tables import (
 from evalsite.formats.outputs.from_tables.columns import settle_columns
 from evalsite.formats.outputs.from_tables.items import ItemReader, is_script
 from evalsite.formats.outputs.from_tables.replies import reply_at
+from evalsite.formats.outputs.from_tables.rows import Rows
 from evalsite.formats.outputs.layouts.judges import refuse_judgments
 from evalsite.formats.outputs.source import Source
 from evalsite.formats.tables import NoHeaderError, Row, TableFile, Wanted, checked_name
@@ -23,7 +23,7 @@ from evalsite.formats.tables import NoHeaderError, Row, TableFile, Wanted, check
 WANTED = "item, system and response, or with a prompt or context (--column names other headings)"
 
 
-def read_table_entries(file: TableFile, source: Source) -> tuple[str, list[Entry]]:
+def read_table_entries(file: TableFile, source: Source) -> tuple[str, Iterator[Entry]]:
     """Return what the table was taken for, and its entries."""
     one_object.refuse_by_shape(file, lambda keys: _is_header(keys, set()))
     named = {column for _, column in source.options.columns}
@@ -39,13 +39,13 @@ def read_table_entries(file: TableFile, source: Source) -> tuple[str, list[Entry
         _note_likeliest_header(file, source)
         raise
     refuse_judgments(table.columns, file.name)
-    rows = list(table.rows)
-    start = source.note_start(table.columns, rows)
-    if not rows:
+    rows = Rows(table, held=file.workbook is not None)
+    start = source.note_start(table.columns, rows.first)
+    if not rows.first:
         raise InputError(f"{file.name}: has a header but no responses or prompts.")
     if promptfoo_csv.is_results(table.columns, rows):
         start.layout = "promptfoo"
-        return start.layout, list(promptfoo_csv.read(table.columns, rows, source))
+        return start.layout, promptfoo_csv.read(table.columns, rows, source)
     for column in promptfoo_csv.REPEATED:
         if f"{column}#2" in table.columns:
             raise InputError(f'{file.name}: two columns are "{column}". Rename one of them.')
@@ -55,9 +55,9 @@ def read_table_entries(file: TableFile, source: Source) -> tuple[str, list[Entry
     start.roles = columns.role_of_each()
     items = ItemReader(columns, source)
     if is_battles:
-        return battles.NAME, list(battles.read(rows, items))
+        return battles.NAME, battles.read(rows, items)
     one_object.refuse_by_roles(file, rows, columns)
-    return f"a table, with {columns.describe()}", list(_entries(rows, items))
+    return f"a table, with {columns.describe()}", _entries(rows, items)
 
 
 def _note_likeliest_header(file: TableFile, source: Source) -> None:
@@ -86,7 +86,7 @@ def _is_header(columns: set[str], named: set[str]) -> bool:
     return bool(roles & {"item", "turn", "system"} and roles & {"response", "conversation"})
 
 
-def _entries(rows: list[Row], items: ItemReader) -> Iterator[Entry]:
+def _entries(rows: Rows, items: ItemReader) -> Iterator[Entry]:
     if "conversation" in items.roles:
         for row in rows:
             entry = conversations.from_cell(row, items)
@@ -99,7 +99,7 @@ def _entries(rows: list[Row], items: ItemReader) -> Iterator[Entry]:
             yield from _row_entries(row, items)
 
 
-def _exchanges(rows: list[Row], items: ItemReader) -> Iterator[conversations.Exchange]:
+def _exchanges(rows: Rows, items: ItemReader) -> Iterator[conversations.Exchange]:
     for row in rows:
         for system, reply in _replies(row, items) or [("", None)]:
             yield conversations.Exchange(row, system, reply)
@@ -114,7 +114,7 @@ def _row_entries(row: Row, items: ItemReader) -> Iterator[Entry]:
         entry.replies = (reply,)
         yield entry
     elif replies:
-        yield from (replace(entry, system=system, replies=(reply,)) for system, reply in replies)
+        yield from (entry.answered_by(system, reply) for system, reply in replies)
     elif "messages" in items.roles:
         entry.system = _system(row, items)
         entry.failed = bool(entry.system) and not entry.answers

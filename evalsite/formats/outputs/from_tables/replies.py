@@ -28,8 +28,9 @@ def reply_at(row: Row, column: str, items: ItemReader) -> Reply:
             f"chat, add --column messages={column}."
         )
     reply = read_reply(messages[0], row.place, items.source.outputs)
-    return reply._replace(
-        reasoning=join_reasoning(reasoning, reply.reasoning),
+    return Reply(
+        reply.text,
+        join_reasoning(reasoning, reply.reasoning),
         unfinished=reply.unfinished or (not reply.text and messages[0].get("content", "") is None),
     )
 

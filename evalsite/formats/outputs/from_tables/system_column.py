@@ -5,9 +5,8 @@ from collections.abc import Collection, Mapping
 
 from evalsite.formats.errors import InputError
 from evalsite.formats.outputs.from_tables import headings
-from evalsite.formats.outputs.from_tables.cells import filled_cells
+from evalsite.formats.outputs.from_tables.rows import Rows
 from evalsite.formats.outputs.source import Source
-from evalsite.formats.tables import Row
 from evalsite.formats.tables.rows import MAX_NAME_LENGTH
 
 _IDENTIFIER = re.compile(r"[!-~]+")  # one word in ASCII, which no system message is
@@ -17,12 +16,12 @@ _ADDRESSES_A_MODEL = re.compile(
 
 
 def holds_system_messages(
-    rows: list[Row], free: Collection[str], roles: Mapping[str, str], source: Source
+    rows: Rows, free: Collection[str], roles: Mapping[str, str], source: Source
 ) -> bool:
     """Say whether the column "system" holds system messages and not names, or refuse to guess."""
     if "system_prompt" in roles or {"system_prompt", "system_message"}.intersection(free):
         return False
-    cells = set(filled_cells(rows, "system"))
+    cells = set(rows.filled_cells("system"))
     are_identifiers = all(map(_IDENTIFIER.fullmatch, cells))
     has_names = "system" in roles or any(
         column != "system" and column in free for column in headings.NAMES
@@ -51,7 +50,7 @@ def _looks_like_system_message(cell: str) -> bool:
     return len(cell) > MAX_NAME_LENGTH or bool(_ADDRESSES_A_MODEL.search(cell))
 
 
-def check_chosen_names(rows: list[Row], roles: Mapping[str, str], source: Source) -> None:
+def check_chosen_names(rows: Rows, roles: Mapping[str, str], source: Source) -> None:
     """Refuse a column given as the system that could as well hold one system's replies.
 
     It holds names if its heading says so, if the user has said where the replies are, if it is
@@ -64,9 +63,16 @@ def check_chosen_names(rows: list[Row], roles: Mapping[str, str], source: Source
         return
     item_roles = ("item", "turn", "prompt", "input", "context")
     item_columns = [roles[role] for role in item_roles if role in roles]
-    items = {tuple(row[other] for other in item_columns) for row in rows}
-    is_constant = len(rows) > 1 and len({row[column] for row in rows}) == 1
-    items_repeat = bool(item_columns) and len(items) < len(rows)
+    items = set()
+    names: set[str] = set()  # two will do, and they may be whole replies
+    count = 0
+    for row in rows:
+        items.add(tuple(row[other] for other in item_columns))
+        if len(names) < 2:
+            names.add(row[column])
+        count += 1
+    is_constant = count > 1 and len(names) == 1
+    items_repeat = bool(item_columns) and len(items) < count
     if not is_constant and not items_repeat:
         raise InputError(
             f'{source.file.name}: "{column}" could hold the names of systems, or one system\'s '

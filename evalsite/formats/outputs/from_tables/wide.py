@@ -1,13 +1,13 @@
 """Tell the systems from the other columns, in a table with a column for each system."""
 
 from dataclasses import dataclass
-from statistics import fmean
 
 from evalsite.formats.errors import InputError
 from evalsite.formats.outputs.from_tables import headings
-from evalsite.formats.outputs.from_tables.cells import Kind, filled_cells, kind_of, most
+from evalsite.formats.outputs.from_tables.cells import Kind, Tally
+from evalsite.formats.outputs.from_tables.rows import Rows
 from evalsite.formats.outputs.source import Source
-from evalsite.formats.tables import Row, column_name
+from evalsite.formats.tables import column_name
 
 LONG_TEXT = 80  # characters, on average
 
@@ -15,8 +15,8 @@ LONG_TEXT = 80  # characters, on average
 @dataclass(frozen=True, eq=False)
 class _Column:
     name: str
-    cells: list[str]  # those that aren't blank
     kind: Kind
+    mean_length: float  # of the cells that aren't blank
     is_given: bool  # whether the user or the corpus has a system of its name
 
     @property
@@ -25,7 +25,7 @@ class _Column:
 
 
 def find_systems(
-    free: dict[str, str], rows: list[Row], source: Source, has_prompts: bool
+    free: dict[str, str], rows: Rows, source: Source, has_prompts: bool
 ) -> dict[str, str]:
     """Pick the systems from the `free` columns, which have no role. Return their names by column.
 
@@ -33,18 +33,28 @@ def find_systems(
     are passed over are reported.
     """
     given = set(map(column_name, (*source.options.systems, *source.options.known_systems)))
+    tallies = {name: Tally() for name in free}
+    for block in rows.blocks() if free else ():
+        for name, tally in tallies.items():
+            tally.add(block.column(name))
     filled = [
-        _Column(name, cells, kind_of(cells), name in given)
-        for name in free
-        if (cells := filled_cells(rows, name))
+        _Column(name, tally.kind, tally.characters / tally.cells, name in given)
+        for name, tally in tallies.items()
+        if tally.cells
     ]
     candidates = _candidates(filled)
     for column in candidates:
         if not column.name:
             place = next(row.place for row in rows if row[""].strip())
             raise InputError(f"{place}: there is text in a column with no heading.")
-        if _is_doubtful(column, candidates, may_be_unanswered=has_prompts or len(free) == 1):
+        if _is_doubtful(column, candidates, rows, has_prompts or len(free) == 1):
             heading = free[column.name]
+            if len(candidates) == 1:
+                raise InputError(
+                    f'{source.file.name}: "{heading}" is the only column that could hold '
+                    f'responses. If they are a system\'s, add --column "system={heading}". If it '
+                    f'only describes the prompts, add --column "metadata={heading}".'
+                )
             raise InputError(
                 f'{source.file.name}: "{heading}" could be a system, or something about the '
                 f'items. Say which, with --column "metadata={heading}", or with '
@@ -89,7 +99,9 @@ def _has_another_meaning(column: str) -> bool:
     return is_thought or headings.is_about_items(column) or headings.is_about_responses(column)
 
 
-def _is_doubtful(column: _Column, candidates: list[_Column], may_be_unanswered: bool) -> bool:
+def _is_doubtful(
+    column: _Column, candidates: list[_Column], rows: Rows, may_be_unanswered: bool
+) -> bool:
     """Tell whether a column that could be a system could as well describe the items.
 
     A column with a system's name never could. A lone column could, in what may be a file of prompts
@@ -105,11 +117,12 @@ def _is_doubtful(column: _Column, candidates: list[_Column], may_be_unanswered: 
         return True
     if column.kind != "label":
         return False
-    if any(fmean(map(len, other.cells)) > LONG_TEXT for other in others):
+    if any(other.mean_length > LONG_TEXT for other in others):
         return True
-    if len(set(column.cells)) == len(column.cells):
+    labels = list(rows.filled_cells(column.name))
+    if len(set(labels)) == len(labels):
         return False
     if any(other.kind == "text" for other in others):
         return True
-    their_answers = {cell.casefold() for other in others for cell in other.cells}
-    return not most(column.cells, lambda cell: cell.casefold() in their_answers)
+    their_answers = {cell.casefold() for other in others for cell in rows.filled_cells(other.name)}
+    return 2 * sum(label.casefold() in their_answers for label in labels) <= len(labels)

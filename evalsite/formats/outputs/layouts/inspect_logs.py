@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalsite.formats.errors import InputError
-from evalsite.formats.outputs.entries import Entry, metadata_from
+from evalsite.formats.outputs.entries import Entry, Reply, metadata_from
 from evalsite.formats.outputs.messages import SEVERAL_CHOICES, read_chat
 from evalsite.formats.outputs.source import Source
 from evalsite.formats.outputs.values import Record, id_at, name_at, object_at, objects_at
@@ -56,7 +56,7 @@ def _fill_entry(sample: Record, entry: Entry, source: Source) -> Entry:
         chat.as_last_reply(entry)
     ran_out = bool(choices) and choices[0].get("stop_reason") in OUT_OF_TOKENS
     if ran_out and not chat.turns[-1].text.strip():
-        entry.replies = tuple(reply._replace(unfinished=True) for reply in entry.replies)
+        entry.replies = tuple(Reply(each.text, each.reasoning, True) for each in entry.replies)
         entry.unfinished = (*entry.unfinished[:-1], True) if entry.transcript else ()
     if sample.get("error") or output.get("error") or not entry.answers:
         entry.mark_failed()
