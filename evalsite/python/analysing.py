@@ -182,7 +182,8 @@ def _as_file(table: Table, scratch: Path, encoding: str | None) -> str:
     """Return a table's path, after writing it to `scratch` if it is a DataFrame."""
     if not isinstance(table, pd.DataFrame):
         return checked_path(table)
-    scratch.write_bytes(frame_as_json(table, encoding))
+    with scratch.open("wb") as file:
+        file.writelines(frame_as_json(table, encoding))
     return str(scratch)
 
 

@@ -1,11 +1,13 @@
 """DataFrames as files that the project's readers take, and results as DataFrames."""
 
+import codecs
 import csv
 import io
 import json
 import os
 from collections.abc import Iterator, KeysView, Mapping, Sequence, ValuesView
 from dataclasses import MISSING, Field, fields
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,10 +15,12 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from evalsite.formats.errors import InputError
+from evalsite.formats.tables.records import written_once_each
 
 Table: TypeAlias = str | os.PathLike[str] | pd.DataFrame
 
 FRAME_NAME = "DataFrame"  # what messages call one
+ROWS_AT_ONCE = 5000
 
 
 def checked_path(table: object) -> str:
@@ -26,7 +30,7 @@ def checked_path(table: object) -> str:
     return os.path.expanduser(table)
 
 
-def frame_as_json(frame: pd.DataFrame, encoding: str | None) -> bytes:
+def frame_as_json(frame: pd.DataFrame, encoding: str | None) -> Iterator[bytes]:
     """Write a DataFrame as a JSON list of its rows, because JSON keeps every text exact.
 
     A named index counts as a column. One without a name only numbers the rows, and is left out.
@@ -43,12 +47,29 @@ def frame_as_json(frame: pd.DataFrame, encoding: str | None) -> bytes:
     for heading in headings:
         if headings.count(heading) > 1:
             raise InputError(f'{FRAME_NAME}: has two columns called "{heading}". Rename either.')
-    rows = frame.itertuples(index=False, name=None)
-    text = as_json([dict(zip(headings, row, strict=True)) for row in rows])
     try:
-        return text.encode(encoding or "utf-8")
+        "".encode(encoding or "utf-8")
     except LookupError:
         raise InputError(f'encoding: There is no encoding called "{encoding}".') from None
+    return codecs.iterencode(_json_list(frame, headings), encoding or "utf-8")
+
+
+def _json_list(frame: pd.DataFrame, headings: list[str]) -> Iterator[str]:
+    """Yield the list in parts. Each is written by column, and each distinct value once."""
+
+    def member(key: str, value: object) -> str:
+        return f"{key}:{as_json(value)}"
+
+    writers = [partial(member, json.dumps(heading)) for heading in headings]
+    for start in range(0, len(frame), ROWS_AT_ONCE):
+        part = frame.iloc[start : start + ROWS_AT_ONCE]
+        columns = [
+            written_once_each(part.iloc[:, index].tolist(), write)
+            for index, write in enumerate(writers)
+        ]
+        yield ",\n{" if start else "[{"
+        yield "},\n{".join(map(",".join, zip(*columns, strict=True))) + "}"
+    yield "]"
 
 
 def as_json(value: object) -> str:
@@ -86,11 +107,6 @@ def _plain(value: Any) -> Any:
     if isinstance(value, float) and value.is_integer():
         return int(value)  # one gap is enough for pandas to turn the id 7 into 7.0
     return value
-
-
-def frame_from_json_lines(body: bytes) -> pd.DataFrame:
-    """Read an export. `pandas.read_json` would turn an id or a reply such as "007" into 7."""
-    return pd.DataFrame([json.loads(line) for line in body.split(b"\n") if line])
 
 
 def frame_from_header(body: bytes) -> pd.DataFrame:

@@ -24,7 +24,7 @@ def upload_body(
 
 def _named_content(table: Table, encoding: str | None) -> tuple[str, bytes]:
     if isinstance(table, pd.DataFrame):
-        return FRAME_NAME, frame_as_json(table, encoding)
+        return FRAME_NAME, b"".join(frame_as_json(table, encoding))
     path = Path(checked_path(table))
     try:
         return path.name, path.read_bytes()
