@@ -33,6 +33,8 @@ class Preview:
     rows: list[list[str]] = field(default_factory=list)  # with a cell for each of `columns`
     refusal: str = ""  # why the columns can't be read like this
     suggested: dict[str, str] = field(default_factory=dict)  # values for "headings" or "ids"
+    # What `read_settled` goes on from, without opening the file again. None after a refusal.
+    settled: Shape | None = field(default=None, compare=False, repr=False)
 
 
 def preview_ratings(path: Path, reading: Reading, rows: int = 5) -> Preview:
@@ -64,7 +66,8 @@ def preview_ratings(path: Path, reading: Reading, rows: int = 5) -> Preview:
         is_guess = role == "rating" and shape.ratings_are_guessed
         columns.append(Column(heading, role, is_guess, "" if wording == heading else wording))
     first_rows = [[row[column] for column in shown] for row in sheet.sample[:rows]]
-    return Preview(sheet.layout, columns, first_rows, refusal, shape.suggested)
+    settled = None if refusal else shape
+    return Preview(sheet.layout, columns, first_rows, refusal, shape.suggested, settled)
 
 
 def with_roles(reading: Reading, roles: Mapping[str, str]) -> Reading:

@@ -44,12 +44,17 @@ def preview_corpus(
                     break
     except InputError as error:
         problem = str(error)
-    findings = replace(
-        reading.found,
-        files=[without_folder(file, path) for file in reading.found.files],
-        splits={without_folder(file, path): split for file, split in reading.found.splits.items()},
-    )
+    findings = as_from_inside(reading.found, path)
     return CorpusPreview(findings, dialogues, dict(+reading.dropped), without_folder(problem, path))
+
+
+def as_from_inside(found: Findings, path: Path) -> Findings:
+    """Return the findings with their files named as from inside the folder that was given."""
+    return replace(
+        found,
+        files=[without_folder(file, path) for file in found.files],
+        splits={without_folder(file, path): split for file, split in found.splits.items()},
+    )
 
 
 def without_folder(text: str, path: Path) -> str:

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 from django import forms
 from django.urls import reverse
 
 from evalsite.accounts.models import Project
 from evalsite.formats.corpora.options import ROLES, CorpusOptions, parse_splits
-from evalsite.formats.corpora.preview import preview_corpus
+from evalsite.formats.corpora.preview import as_from_inside, preview_corpus
 from evalsite.formats.corpora.reading import READERS
 from evalsite.formats.corpora.records import SPLITS, Dialogue, Findings
 from evalsite.formats.errors import InputError
@@ -78,16 +79,17 @@ class CorpusForm(ImportForm):
 
     def read(self, upload: PendingUpload, preview: Preview) -> None:
         options = self._options()
-        found = preview_corpus(upload.root, options).found
-        if unwanted := self._ignored_roles(found):
-            options = replace(options, columns={**options.columns, **dict.fromkeys(unwanted, "")})
-            found = preview_corpus(upload.root, options).found
-        preview.layout = found.layout
-        preview.columns = _columns(found)
-        preview.files = [
-            Subject(name, split or "") for name, split in islice(found.splits.items(), FILES_SHOWN)
-        ]
-        prepared = prepare_files(upload.root, options)
+        columns = dict.fromkeys(self._ignored_roles(upload.root, options), "")
+        options = replace(options, columns={**options.columns, **columns})
+        reading = options.start_reading()
+        try:
+            prepared = prepare_files(upload.root, options, reading)
+        finally:
+            found = as_from_inside(reading.found, upload.root)
+            preview.layout = found.layout
+            preview.columns = _columns(found)
+            splits = islice(found.splits.items(), FILES_SHOWN)
+            preview.files = [Subject(name, split or "") for name, split in splits]
         preview.outcome = _outcome(prepared)
         preview.store = lambda: _store(self.cleaned_data["name"], prepared, self.chosen_project())
 
@@ -111,9 +113,12 @@ class CorpusForm(ImportForm):
             seed=data["seed"] or 0,
         )
 
-    def _ignored_roles(self, found: Findings) -> list[str]:
-        """List the roles that have gone, by their headings, to columns that are to be ignored."""
+    def _ignored_roles(self, path: Path, options: CorpusOptions) -> list[str]:
+        """List the roles that would go, by their headings, to columns that are to be ignored."""
         ignored = {column_name(name) for role, name in self._chosen_roles() if role == IGNORE}
+        if not ignored:
+            return []
+        found = preview_corpus(path, options).found
         return [role for role, heading in found.columns.items() if column_name(heading) in ignored]
 
 

@@ -17,7 +17,7 @@ from evalsite.analysis.ratings_files.preview import (
     preview_ratings,
     with_roles,
 )
-from evalsite.analysis.ratings_files.reading import MAX_SYSTEMS, read_ratings
+from evalsite.analysis.ratings_files.reading import MAX_SYSTEMS, read_settled
 from evalsite.analysis.to_study import refuse_if_verdicts_would_change, store_as_study
 from evalsite.formats.errors import InputError
 from evalsite.formats.tables import column_name
@@ -142,7 +142,9 @@ class RatingsForm(ImportForm):
             )
             for index, each in enumerate(start.columns)
         ]
-        dataset = read_ratings(path, reading)
+        if start.settled is None:
+            raise InputError(start.refusal)
+        dataset = read_settled(start.settled)
         refuse_if_verdicts_would_change(dataset)
         _describe_other_columns(preview.columns, dataset)
         dataset.reading = [upload.without_paths(remark) for remark in dataset.reading]
