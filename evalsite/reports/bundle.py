@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import groupby
+from operator import attrgetter
 from pathlib import Path
 from typing import IO
 
@@ -16,6 +18,7 @@ from django.template.loader import render_to_string
 from evalsite.analysis.dataset import Dataset
 from evalsite.analysis.drilldown import judged_tasks
 from evalsite.analysis.raw_export import write_judgments
+from evalsite.analysis.stored_texts import read_in_twos
 from evalsite.analysis.task_index import Selection, TaskIndex
 from evalsite.formats.csv_writing import AsUtf8
 from evalsite.reports.contents import all_charts, all_tables
@@ -122,8 +125,20 @@ def write_folder(folder: Path, files: Iterable[tuple[str, Content]]) -> int:
 
 def in_fixed_order(dataset: Dataset) -> Dataset:
     """Return a copy with its ratings sorted, so that the order of a file's rows leaves no trace."""
+    key = attrgetter("item", "system_a", "system_b", "rater", "criterion")
+    rows: list[Rating] = []
+    for _, alike in groupby(sorted(dataset.rows, key=key), key):
+        rows += _in_order_of_content(list(alike))
+    return replace(dataset, rows=rows)
 
-    def key(row: Rating) -> tuple[str, ...]:
-        return row.item, row.system_a, row.system_b, row.rater, row.criterion, repr(row)
 
-    return replace(dataset, rows=sorted(dataset.rows, key=key))
+def _in_order_of_content(rows: list[Rating]) -> list[Rating]:
+    """Sort one rater's ratings of one unit. Only these few have their texts spelt out at a time."""
+    if len(rows) == 1:
+        return rows
+    texts = read_in_twos((row.response_a, row.response_b) for row in rows)
+    contents = [
+        repr(row._replace(response_a=a, response_b=b))
+        for row, (a, b) in zip(rows, texts, strict=True)
+    ]
+    return [rows[index] for index in sorted(range(len(rows)), key=contents.__getitem__)]
