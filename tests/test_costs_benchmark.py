@@ -23,7 +23,7 @@ def row(name, usual, tenfold, streams=True):
 
 
 def test_operations_run_at_a_tiny_scale(capsys):
-    only = "command: (import scripts|analyze votes on 10 systems)"
+    only = "command: analyze (ratings|votes on 10 systems)"
     main(["--only", only, "--scale=0.01", "--sizes=usual", "--texts=short", "--json"])
     costs = [each["costs"]["usual"] for each in json.loads(capsys.readouterr().out)]
     assert [cost["failure"] for cost in costs] == ["", ""]

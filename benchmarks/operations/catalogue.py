@@ -19,7 +19,7 @@ RATINGS = Says(r"\b({ratings:,}|{ratings})\b")
 DIALOGUES = Says(r"\b[1-9][\d,]* train, [1-9]")
 METHODS = Says("<h2>Methods</h2>")
 OPEN = Says(r"\bopen\b")
-DELETED = Says("(?i)deleted")
+DELETED = Says("has been deleted")
 METEOR = Says(r'"meteor": 0\.\d')
 EVERY_JUDGMENT = Holds(short=700, long=35_000)
 ZIPPED_TEXTS = Holds(short=50, long=1500)
@@ -68,24 +68,24 @@ IMPORTING = [
 ]
 
 FILES = [
-    Op("analyze ratings", "empty", Command("analyze ratings.csv --scale 1-5 --json"), RATINGS,
+    Op("analyze ratings", "blank", Command("analyze ratings.csv --scale 1-5 --json"), RATINGS,
        reads_texts=False),
-    Op("analyze ratings", "empty",
+    Op("analyze ratings", "blank",
        Python("evalsite.analyze(frame, scale='1-5').to_dict()",
               given=f"frame = pandas.read_csv('ratings.csv'); {WARM_ANALYSIS}"),
        RATINGS, reads_texts=False),
-    Op("analyze votes with texts", "empty", Command("analyze votes.csv --json"), TASKS),
-    Op("analyze votes on 10 systems", "empty", Command("analyze votes-10.csv --json"), TASKS,
+    Op("analyze votes with texts", "blank", Command("analyze votes.csv --json"), TASKS),
+    Op("analyze votes on 10 systems", "blank", Command("analyze votes-10.csv --json"), TASKS,
        reads_texts=False),
-    Op("analyze votes on 100 systems", "empty", Command("analyze votes-100.csv --json"), TASKS,
+    Op("analyze votes on 100 systems", "blank", Command("analyze votes-100.csv --json"), TASKS,
        reads_texts=False),
-    Op("report on ratings", "empty", Command("report ratings.csv --scale 1-5 --out report"),
+    Op("report on ratings", "blank", Command("report ratings.csv --scale 1-5 --out report"),
        Holds(100, 100, "report"), reads_texts=False),
-    Op("score files", "empty", Command("score --hyp replies.txt --refs references.txt --json"),
+    Op("score files", "blank", Command("score --hyp replies.txt --refs references.txt --json"),
        METEOR),
     Op("score corpus", "empty", Command("score --corpus scored --json"), Says('"distinct1": 0'),
        after=(ANSWERS,)),
-    Op("metrics", "empty", Page("/corpora/scored/", again=True), Says("Distinct|Div"),
+    Op("metrics", "empty", Page("/corpora/scored/", again=True), Says("Distinct-1"),
        after=(ANSWERS,)),
 ]
 
@@ -96,7 +96,7 @@ CORPORA = [
     Op("export outputs", "imported", Command("export_outputs pairs"), EVERY_REPLY, streams=True),
     Op("delete corpus", "imported", Command("delete --corpus pairs --yes"), DELETED, streams=True),
     Op("delete corpus", "imported", Form("/corpora/pairs/delete/", "form:has([name=agreed])"),
-       Says("has been deleted"), streams=True),
+       DELETED, streams=True),
 ]
 
 DRAFTS = [
@@ -128,7 +128,7 @@ DRAFTS = [
     Op("launch", "draft", Python("site.launch_study('study')"), OPEN, streams=True),
     Op("delete draft", "draft", Command("delete --study study --yes"), DELETED, streams=True),
     Op("delete draft", "draft", Form(f"{STUDY}/delete/", "form:has([name=agreed])"),
-       Says("has been deleted"), streams=True),
+       DELETED, streams=True),
 ]
 
 WATCHING = [
@@ -184,12 +184,12 @@ CHANGES = [
     Op("extend by items", "judged",
        Form(f"{STUDY}/dashboard/", "form:has([name=items])", {"items": "{tenth}"}, "more.csv"),
        Says("now planned.*{extended:,}")),
-    Op("extend by places", "judged", Command("extend_study study --places 1"), Says("judgments"),
-       streams=True),
+    Op("extend by places", "judged", Command("extend_study study --places 1"),
+       Says("{with_another_place:,}"), streams=True),
     Op("copy study", "judged", Form(f"{STUDY}/dashboard/", "form[action$='/copy/']"),
        Says("draft copy")),
     Op("close", "judged", CLOSE, Says("closed"), streams=True),
-    Op("compare a new system", "judged", Command("compare_new_system study c"), Says("study-c"),
+    Op("compare a new system", "judged", Command("compare_new_system study c"), Says("study-and-c"),
        after=(THIRD, CLOSE), streams=True),
     Op("archive", "judged", Command("archive --study study"), Says("(?i)archived"), after=(CLOSE,),
        streams=True),
@@ -199,7 +199,7 @@ CHANGES = [
     Op("erase a rater", "judged",
        Form(f"{STUDY}/raters/rater-0002/", "form:has([name=confirm])",
             {"action": "erase", "confirm": "rater-0002"}),
-       Says("(?i)has been erased|was erased|Erased"), streams=True),
+       Says("Judgments deleted: [1-9]"), streams=True),
     Op("delete ratings", "empty", Command("delete --study rated --yes"), DELETED,
        after=(IMPORT_RATINGS,), streams=True, reads_texts=False),
     Op("backup", "judged", Command("backup copy.zip"), Holds(50, 1500, "copy.zip"), streams=True),

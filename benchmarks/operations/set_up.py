@@ -80,7 +80,9 @@ class SetUp:
         work = f"stages.{stage.reach.__name__}(); stages.settle_database()"
         site.run(start_up, work, folder, _LIMITS, cost := Cost())
         site.home = unfinished.rename(home)
-        _say(f"Set up the site {home.name} in {cost.seconds:.1f} s")
+        _say(
+            f"Set up the site {home.name} in {cost.seconds:.1f} s, {cost.cpu_seconds:.1f} s of CPU"
+        )
         return site
 
     def _file(self, name: str, workload: Workload) -> Path:

@@ -64,9 +64,11 @@ def launch() -> None:
 
 
 def add_judgments() -> None:
-    """Fill the study, with ratings that vary by task, by rater and by chance."""
+    """Fill the study with the work of raters who have finished, and are owed their pay."""
+    from django.db.models import F
+
     from benchmarks.rating import fast_forward
-    from evalsite.studies.models import Judgment, Participation, Study
+    from evalsite.studies.models import Participation
     from evalsite.studies.models.people import pseudonym
 
     sys.argv[1:] = [str(TENTHS_FILLED)]
@@ -75,6 +77,14 @@ def add_judgments() -> None:
     for number, person in enumerate(people, 1):
         person.pseudonym = pseudonym(number)
     Participation.objects.bulk_update(people, ["pseudonym"], batch_size=500)
+    Participation.objects.update(code=F("own_code"), code_given_at=F("finished_at"))
+    _vary_ratings()
+
+
+def _vary_ratings() -> None:
+    """Give the judgments ratings that vary by task, by rater and by chance."""
+    from evalsite.studies.models import Judgment, Study
+
     names = [question.name for question in Study.objects.get().questions]
     rng = random.Random(0)
     task_leads: dict[int, float] = defaultdict(lambda: rng.gauss(0.15, 0.6))

@@ -49,6 +49,7 @@ class Workload:
             ratings=self.ratings,
             tenth=self.tenth,
             doubled=2 * self.tasks,
+            with_another_place=self.tasks * (JUDGMENTS_A_TASK + 1),
             fewer=self.tasks - self.tenth,
             extended=(self.tasks + self.tenth) * JUDGMENTS_A_TASK,
         )
