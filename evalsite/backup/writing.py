@@ -5,21 +5,21 @@ import os
 import shutil
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
 
 from django.apps import apps
 from django.core.files.storage import default_storage
-from django.db import connection
 from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 from django.utils import timezone
 from tqdm import tqdm
 
-from evalsite import __version__, sql
+from evalsite import __version__
 from evalsite.backup import FORMAT_VERSION, MANIFEST, kept_models
 from evalsite.formats.errors import InputError
+from evalsite.snapshots import snapshot
 from evalsite.systems import checkpoints
 from evalsite.systems.models import System
 from evalsite.tokens import new_token
@@ -83,19 +83,12 @@ def _fill_archive(archive: zipfile.ZipFile) -> dict[str, int]:
 
 @contextmanager
 def _snapshot() -> Iterator[None]:
-    """Read the database as it stood at one moment, without holding up writers.
-
-    `atomic` won't do: on our SQLite it takes the write lock, which would stop every rater.
-    """
-    postgres = connection.vendor == "postgresql"
-    begin = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY" if postgres else "BEGIN DEFERRED"
-    with turn():  # so that the moment is not in the middle of a change
-        sql.execute(begin)
-        sql.first_row("SELECT count(*) FROM django_migrations")  # The first read fixes it.
-    try:
+    """Read the database as it stood at one moment, which is not in the middle of a change."""
+    with ExitStack() as stack:
+        with turn():
+            stack.enter_context(snapshot())
+            MigrationRecorder.Migration.objects.exists()  # The first read fixes the moment.
         yield
-    finally:
-        sql.execute("ROLLBACK")
 
 
 def _lines(model: type[Model]) -> Iterator[tuple[object, ...]]:

@@ -28,6 +28,8 @@ _TABLES = (
     # These rows are being made or changed. The table has a row for as long as a change is open.
     "journal_held (name TEXT, id INTEGER, is_new INTEGER, PRIMARY KEY (name, id))",
 )
+# These rows are large, and are made again when they are wanted.
+_NOT_WORTH_UNDOING = ("analysis.keptresult",)
 
 logger = logging.getLogger(__name__)
 
@@ -175,6 +177,8 @@ def _triggers() -> dict[str, str]:
     """Return the definition of a trigger for each kind of write to each table, by its name."""
     triggers = {}
     for model in apps.get_models(include_auto_created=True):
+        if model._meta.label_lower in _NOT_WORTH_UNDOING:
+            continue
         table = model._meta.db_table
         differs = " OR ".join(f"old.{column} IS NOT new.{column}" for column in _columns(model))
         for event, statement in _undoing_statements(model).items():
@@ -212,8 +216,8 @@ def _old_value(column: str) -> str:
     """Return an SQL expression for the literal of a former value. `quote` alone stops at a NUL."""
     as_bytes = f"CAST(old.{column} AS BLOB)"
     return (
-        f"CASE WHEN instr({as_bytes}, x'00') THEN 'CAST(' || quote({as_bytes}) || ' AS TEXT)' "
-        f"ELSE quote(old.{column}) END"
+        f"CASE WHEN typeof(old.{column}) = 'text' AND instr({as_bytes}, x'00') "
+        f"THEN 'CAST(' || quote({as_bytes}) || ' AS TEXT)' ELSE quote(old.{column}) END"
     )
 
 

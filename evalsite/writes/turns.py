@@ -12,6 +12,8 @@ from typing import TypeVar
 
 from django.db import connection
 from django.db.models import Model, QuerySet
+from django.db.models.signals import pre_migrate
+from django.dispatch import receiver
 from filelock import BaseFileLock, FileLock, Timeout
 
 from evalsite.formats.errors import InputError
@@ -52,6 +54,13 @@ def clear_leftovers() -> None:
         with suppress(Timeout), _lock().acquire(0):
             if journal.is_open():
                 _clear_up()
+
+
+@receiver(pre_migrate)
+def _before_migrating(**_: object) -> None:
+    """Leave no change open, since its journal fits only the tables as they are now."""
+    with turn():
+        pass
 
 
 def without_unfinished(rows: QuerySet[M]) -> QuerySet[M]:
