@@ -18,7 +18,7 @@ from evalsite.formats.outputs.reading import read_outputs
 from evalsite.systems.imported_items import as_target, changed_items, store_items
 from evalsite.systems.models import HUMAN, Response, System
 from evalsite.writes import bulk
-from evalsite.writes.changes import all_or_nothing, hold
+from evalsite.writes.changes import all_or_nothing
 from generation.catalog import ARCHITECTURES
 
 
@@ -58,7 +58,8 @@ class PlannedImport:
     gathered: Gathered
     summary: OutputsSummary
     changed_items: list[Item]
-    unchanged: set[tuple[str, str]]  # the responses that are already there, by item and system
+    # For each given response that has a stored one, by item and system: whether it replaces that.
+    replaces: dict[tuple[str, str], bool]
 
 
 def get_systems(corpus: Corpus, names: Sequence[str]) -> list[System]:
@@ -102,6 +103,8 @@ def import_outputs(
     corpus_name: str, outputs: Outputs, replace: bool = False, project: Project | None = None
 ) -> OutputsSummary:
     """Store outputs in a corpus of `project`. Without one, a new corpus goes in the default."""
+    if existing := store.corpus_named(corpus_name, project):
+        store.lock_corpus(existing)  # Another import must not change it once this one is planned.
     planned = plan_import(corpus_name, outputs, replace, project)
     corpus = planned.corpus or store.create_corpus(
         corpus_name,
@@ -109,7 +112,6 @@ def import_outputs(
         holds_prompts=planned.gathered.holds_prompts,
         project=project,
     )
-    hold(corpus)
     store_items(corpus, planned.gathered.items, planned.changed_items)
     _store_responses(corpus, planned)
     return planned.summary
@@ -136,22 +138,21 @@ def plan_import(
         metadata=sorted({name for item in gathered.items.values() for name in item.metadata}),
         ignored_columns=list(dict.fromkeys(outputs.ignored_columns)),
     )
-    unchanged = _unchanged_responses(gathered, systems, replace, summary)
+    replaces = _compare_with_stored(gathered, systems, replace, summary)
     summary.warnings = _warnings(outputs, gathered, summary.ignored_columns, kept_metadata)
-    return PlannedImport(corpus, gathered, summary, changed, unchanged)
+    return PlannedImport(corpus, gathered, summary, changed, replaces)
 
 
-def _unchanged_responses(
+def _compare_with_stored(
     gathered: Gathered, systems: dict[str, System], replace: bool, summary: OutputsSummary
-) -> set[tuple[str, str]]:
-    """Find the responses that are already stored. Count the others, or refuse them."""
-    unchanged = set()
+) -> dict[tuple[str, str], bool]:
+    """Count the given responses or refuse them, and return `PlannedImport.replaces`."""
+    replaces = {}
     for (item, name), (reply, place), old in _beside_stored(gathered, systems):
-        text, reasoning, _ = reply
         system = systems[name]
-        if old and old[0] == text and reasoning in ("", old[1]):
+        if old and old[0] == reply.text and reply.reasoning in ("", old[1]):
             summary.unchanged += 1
-            unchanged.add((item, name))
+            replaces[item, name] = False
             continue
         if system.kind != System.Kind.IMPORTED:
             origin = "the corpus's own replies" if name.casefold() == HUMAN else "run here"
@@ -163,19 +164,22 @@ def _unchanged_responses(
             summary.added += 1
         elif replace:
             summary.replaced += 1
+            replaces[item, name] = True
         else:
+            how = _how(old[0], reply.text)
             raise InputError(
-                f'{place}: {name} already has another response to "{item}"{_how(old[0], text)}. '
+                f'{place}: {name} already has another response to "{item}"{how}. '
                 "Add --replace to overwrite it; launched studies keep what they showed."
             )
-    return unchanged
+    return replaces
 
 
 def _beside_stored(
     gathered: Gathered, systems: dict[str, System]
 ) -> Iterator[tuple[tuple[str, str], Given, tuple[str, str] | None]]:
     """Yield each given response with the text and reasoning stored in its place, if any."""
-    for batch in bulk.bounded_batches(gathered.responses.items()):
+    responses = gathered.responses.items()
+    for batch in bulk.bounded_batches(responses, lambda each: sum(each[1].reply.lengths())):
         keys_by_system = defaultdict(list)
         for (item, name), _ in batch:
             if systems[name].pk:
@@ -193,18 +197,18 @@ def _beside_stored(
 def _store_responses(corpus: Corpus, planned: PlannedImport) -> None:
     systems = _resolve_systems(corpus, planned.gathered.systems)
     item_ids = dict(corpus.items.values_list("key", "pk"))
-    changes = (
-        Response(
-            system_id=systems[name].pk,
-            item_id=item_ids[item],
-            text=reply.text,
-            reasoning=reply.reasoning,
-        )
-        for (item, name), (reply, _) in planned.gathered.responses.items()
-        if (item, name) not in planned.unchanged
-    )
+    columns = ("system_id", "item_id", "text", "reasoning")
+
+    def row(key: tuple[str, str]) -> tuple[int, int, str, str]:
+        item, name = key
+        reply = planned.gathered.responses[key].reply
+        return systems[name].pk, item_ids[item], reply.text, reply.reasoning
+
+    new = (key for key in planned.gathered.responses if key not in planned.replaces)
+    bulk.insert_rows(Response, columns, map(row, new))
+    replacing = (key for key, differs in planned.replaces.items() if differs)
     bulk.insert(
-        changes,
+        (Response(**dict(zip(columns, row(key), strict=True))) for key in replacing),
         update_conflicts=True,
         update_fields=["text", "reasoning"],
         unique_fields=["system", "item"],

@@ -15,6 +15,7 @@ from django.db import connection, transaction
 from django.db.models import Model
 
 from evalsite import sql
+from evalsite.formats.garbage import collection_paused
 from evalsite.writes import journal
 from evalsite.writes.pacing import paced
 from evalsite.writes.turns import turn
@@ -60,7 +61,8 @@ def step() -> Iterator[None]:
     if connection.in_atomic_block:
         yield
     else:
-        with paced(), transaction.atomic():
+        # Collecting garbage amid a large import's objects would take longer than the step itself.
+        with collection_paused(), paced(), transaction.atomic():
             yield
 
 
