@@ -48,26 +48,22 @@ def insert_rows(
     model: type[Model], names: Sequence[str], rows: Iterable[Sequence[Any]], **shared: Any
 ) -> None:
     """Insert plain rows, which are as `sql.insert_rows` takes them."""
-    for batch in bounded_batches(rows, _characters_in_row):
-        with step():
-            sql.insert_rows(model, names, batch, **shared)
+    batches = bounded_batches(rows, _characters_in_row)
+    _write_batches(batches, lambda part: sql.insert_rows(model, names, part, **shared))
 
 
 def insert(instances: Iterable[Model], **options: Any) -> None:
     """Insert instances of one model, and set their ids. `options` are those of `bulk_create`."""
-    for batch in _batches_of_instances(instances):
-        with step():
-            type(batch[0])._default_manager.bulk_create(batch, **options)
+    batches = _batches_of_instances(instances)
+    _write_batches(
+        batches, lambda part: type(part[0])._default_manager.bulk_create(part, **options)
+    )
 
 
 def save(instances: Iterable[Model], fields: Sequence[str]) -> None:
     """Store these fields of instances that exist."""
-    size = pacing.BatchSize()
-    for batch in _batches_of_instances(instances):
-        while part := batch[: size.rows]:
-            del batch[: len(part)]
-            with step(), size.timing():
-                type(part[0])._default_manager.bulk_update(part, fields)
+    batches = _batches_of_instances(instances)
+    _write_batches(batches, lambda part: type(part[0])._default_manager.bulk_update(part, fields))
 
 
 def update(rows: QuerySet[M], **values: Any) -> None:
@@ -95,12 +91,19 @@ def delete(rows: QuerySet[M], cascade: bool = False) -> None:
 
 def _write_by_id(rows: QuerySet[M], write: Callable[[list[int]], object]) -> None:
     ids = array("q", rows.order_by("pk").values_list("pk", flat=True).iterator())
-    size = pacing.BatchSize()
-    done = 0
-    while batch := ids[done : done + size.rows].tolist():
-        with step(), size.timing():
-            write(batch)
-        done += len(batch)
+    _write_batches(bounded_batches(ids), write, first_rows=pacing.FIRST_ROWS)
+
+
+def _write_batches(
+    batches: Iterable[list[T]], write: Callable[[list[T]], object], first_rows: int = 250
+) -> None:
+    """Write each batch in a step, or in several if the steps so far have been slow."""
+    size = pacing.BatchSize(first_rows=first_rows)
+    for batch in batches:
+        while part := batch[: size.rows]:
+            del batch[: len(part)]
+            with step(), size.timing():
+                write(part)
 
 
 def _batches_of_instances(instances: Iterable[M]) -> Iterator[list[M]]:

@@ -28,6 +28,9 @@ _TABLES = (
     # These rows are being made or changed. The table has a row for as long as a change is open.
     "journal_held (name TEXT, id INTEGER, is_new INTEGER, PRIMARY KEY (name, id))",
 )
+# A step needn't wait for the disk, since `close` does before anyone is told of success. The cache
+# (in KB, as it is negative) holds the index of slots, which are written in random order.
+_SETTINGS = {"synchronous": "NORMAL", "cache_size": "-65536"}
 # These rows are large, and are made again when they are wanted.
 _NOT_WORTH_UNDOING = ("analysis.keptresult",)
 
@@ -56,13 +59,18 @@ def recording() -> Iterator[None]:
     for table in _TABLES:
         _run(f"CREATE TABLE IF NOT EXISTS {table}")
     hold("", 0, is_new=False)
+    usual = {name: _run(f"PRAGMA {name}")[0][0] for name in _SETTINGS}
     try:
+        for name, value in _SETTINGS.items():
+            _run(f"PRAGMA {name} = {value}")
         for name, definition in _triggers().items():
             _run(f"CREATE TEMP TRIGGER {name} {definition}")
         yield
     finally:
         for name in _triggers():
             _run(f"DROP TRIGGER IF EXISTS temp.{name}")
+        for name, value in usual.items():
+            _run(f"PRAGMA {name} = {value}")
 
 
 def position() -> int:
@@ -129,6 +137,7 @@ def _own_connection() -> Iterator[sqlite3.Connection]:
     settings = connection.get_connection_params()
     with connection.wrap_database_errors, closing(connection.get_new_connection(settings)) as own:
         own.isolation_level = None
+        own.execute(f"PRAGMA cache_size = {_SETTINGS['cache_size']}")
         yield own
 
 

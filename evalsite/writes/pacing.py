@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 MOST_ROWS = 5000  # in one transaction
+FIRST_ROWS = 16  # when nothing is known of their size
 SECONDS_A_STEP = 0.1
 SECONDS_BETWEEN_GAPS = 0.2
 # A writer that waits for the lock sleeps for up to 100 ms between tries, and would miss less.
@@ -43,8 +44,8 @@ class BatchSize:
     It starts small, and follows what the last batch cost in time or memory.
     """
 
-    def __init__(self, budget: float = SECONDS_A_STEP) -> None:
-        self.rows = min(16, MOST_ROWS)
+    def __init__(self, budget: float = SECONDS_A_STEP, first_rows: int = FIRST_ROWS) -> None:
+        self.rows = min(first_rows, MOST_ROWS)
         self._budget = budget
 
     def adjust(self, cost: float) -> None:
