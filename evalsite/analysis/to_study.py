@@ -14,7 +14,7 @@ from evalsite.corpora.models import Unit
 from evalsite.corpora.store import BATCH_SIZE, batches
 from evalsite.formats.errors import InputError
 from evalsite.raters.models import Pool, Rater
-from evalsite.stats.ratings import Rating
+from evalsite.stats.ratings import Rating, Text
 from evalsite.studies.models import Assignment, Judgment, Participation, Study, StudyItem, Task
 from evalsite.tokens import new_token
 from evalsite.writes import bulk
@@ -80,8 +80,14 @@ def _count_tasks(study: Study) -> int:
 
 def _own_responses(row: Rating, task: Task) -> list[str | None] | None:
     """Return the responses that a rating was about, or None if they are those of its task."""
-    responses = [row.response_a, row.response_b]
+    responses = [_words(row.response_a), _words(row.response_b)]
     return None if responses == [task.response_a, task.response_b] else responses
+
+
+def _words(text: Text | None) -> str | None:
+    """Return a response to store. A file's ratings have their words, unlike a stored study's."""
+    assert text is None or isinstance(text, str)
+    return text
 
 
 def refuse_if_verdicts_would_change(dataset: Dataset) -> None:
@@ -158,8 +164,8 @@ def _store_tasks(study: Study, dataset: Dataset) -> dict[tuple[str, str, str], T
                 item=items[row.item],
                 system_a=row.system_a,
                 system_b=row.system_b,
-                response_a=row.response_a,
-                response_b=row.response_b,
+                response_a=_words(row.response_a),
+                response_b=_words(row.response_b),
             )
             continue
         # A response that differs between raters is kept with their judgments.

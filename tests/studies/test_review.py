@@ -32,8 +32,9 @@ def test_opening_any_page_of_a_draft_writes_nothing(draft_with_new_responses, ad
     with CaptureQueriesContext(connection) as queries:
         statuses = [admin_client.get(f"/studies/trial/{path}").status_code for path in paths]
     assert statuses.count(200) > 10
-    # The log records the downloads that hold real ids.
+    # The log records the downloads that hold real ids, and results are kept once worked out.
     statements = [query["sql"] for query in queries if "access_event" not in query["sql"]]
+    statements = [statement for statement in statements if "analysis_keptresult" not in statement]
     verbs = {statement.split()[0].upper() for statement in statements}
     assert verbs.isdisjoint({"INSERT", "UPDATE", "DELETE"})
 
