@@ -150,7 +150,7 @@ def _ranges(rater: Ints, values: Floats, raters: int) -> Floats:
     lowest, highest = np.full(raters, np.inf), np.full(raters, -np.inf)
     np.minimum.at(lowest, rater, values)
     np.maximum.at(highest, rater, values)
-    return highest - lowest
+    return np.asarray(highest - lowest)
 
 
 def _correlations(rater: Ints, own: Floats, theirs: Floats, raters: int) -> Floats:
