@@ -21,4 +21,8 @@ class Command(EvalsiteCommand):
     def handle(self, *args: Any, **options: Any) -> None:
         dataset = sources.load_sources(options["sources"], options)
         report = dataset.analyse(sources.method_from(options), options["by"])
-        self.report(options, report.as_json(), report_as_text(report))
+        # With many systems either form takes as long as the statistics, so only one is made.
+        if options["json"]:
+            self.report(options, report.as_json(), "")
+        else:
+            self.report(options, None, report_as_text(report))
