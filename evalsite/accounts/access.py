@@ -18,6 +18,7 @@ from evalsite.accounts.deleted_meanwhile import note_fetched
 from evalsite.accounts.log.recording import note_subject
 from evalsite.accounts.models import DEFAULT_SLUG, Membership, Project, Role, default_project
 from evalsite.formats.errors import InputError
+from evalsite.writes.turns import first_when_whole, without_unfinished
 
 Account = User | AnonymousUser
 M = TypeVar("M", bound=Model)
@@ -34,7 +35,7 @@ def fetch(user: Account, source: type[M] | QuerySet[M], role: Role, /, **lookup:
     Someone outside the project gets `Http404`, just as if there were no such object. A member whose
     role is too low gets `PermissionDenied`. The object is noted for the log of who did what.
     """
-    found = visible(user, source).filter(**lookup).first()
+    found = first_when_whole(lambda: visible(user, source).filter(**lookup))
     if found is None:
         raise Http404
     if not has_role(user, found, role):
@@ -47,6 +48,7 @@ def fetch(user: Account, source: type[M] | QuerySet[M], role: Role, /, **lookup:
 def visible(user: Account, source: type[M] | QuerySet[M], role: Role = Role.VIEWER) -> QuerySet[M]:
     """Select the rows that belong to projects in which the user has at least `role`."""
     rows = source if isinstance(source, QuerySet) else source._default_manager.all()
+    rows = without_unfinished(rows)
     path = path_to_project(rows.model)
     if not (user.is_active and user.is_staff):
         return rows.none()

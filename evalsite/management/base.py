@@ -21,6 +21,7 @@ from evalsite.accounts.models import DEFAULT_SLUG, Event, Project
 from evalsite.accounts.projects import get_project
 from evalsite.formats.errors import InputError
 from evalsite.studies.tasks.showing.renderings import wait_for_rendering
+from evalsite.writes.turns import clear_leftovers
 
 LARGEST_NUMBER = 2**31 - 1  # the most that an integer column holds on every database
 # These run for as long as a site does, or replace its log along with all else.
@@ -99,6 +100,7 @@ def prepare_database(upgrade: bool = False) -> None:
 
     A database from an earlier version is migrated if `upgrade` is true, and refused otherwise.
     """
+    clear_leftovers()
     with FileLock(settings.EVALSITE_HOME / "migrate.lock"):
         executor = MigrationExecutor(connection)
         if not executor.migration_plan(executor.loader.graph.leaf_nodes()):

@@ -12,6 +12,7 @@ from evalsite.accounts.log.recording import recording
 from evalsite.corpora.models import Corpus, Document
 from evalsite.corpora.store import create_corpus, get_corpus
 from evalsite.formats.errors import InputError
+from evalsite.management.base import prepare_database
 from evalsite.studies.lifecycle.extending import extend_study
 from evalsite.studies.lifecycle.states import close_study, get_study, pause_study
 from evalsite.studies.models import Study
@@ -113,6 +114,18 @@ def test_other_staff_wait_for_what_is_being_changed_and_see_nothing_half_made(mo
         draft(items=2)
         elsewhere(look)
     assert elsewhere(lambda: get_study("trial").task_count) == 2
+
+
+@pytest.mark.parametrize("door", ["page", "command"])
+def test_whoever_comes_after_a_crash_finds_nothing_of_the_change(door, admin_client):
+    with as_if_killed(), before_step(4, fail), pytest.raises(InterruptedMidwayError):
+        add_outputs(24)
+    assert Corpus.objects.exists()
+    if door == "command":
+        prepare_database()
+    else:
+        assert admin_client.get("/corpora/").status_code == 200
+    assert not any(everything_stored().values())
 
 
 def test_undoing_gives_back_any_text_and_drops_what_others_built_on_the_change():

@@ -3,8 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from django.db import transaction
-
 from evalsite.corpora.models import Corpus
 from evalsite.formats.corpora.records import Turn
 from evalsite.formats.errors import InputError
@@ -14,6 +12,7 @@ from evalsite.raters.copies.recognising import TOPIC_KEY_LENGTH
 from evalsite.raters.models import Pool
 from evalsite.studies.models import Exchange, Study
 from evalsite.systems.outputs import OutputsSummary, import_outputs
+from evalsite.writes.changes import all_or_nothing
 
 
 def as_turns(exchanges: Iterable[Exchange]) -> list[Turn]:
@@ -35,7 +34,7 @@ def transcripts_of(study: Study) -> dict[int, tuple[str, str | None]]:
     return {pk: (texts.get((pk, True), ""), texts.get((pk, False))) for pk, _ in texts}
 
 
-@transaction.atomic
+@all_or_nothing()
 def collect_transcripts(study: Study, corpus_name: str) -> OutputsSummary:
     """Make a new corpus from the conversations of raters who aren't excluded.
 

@@ -5,7 +5,6 @@ from itertools import islice
 from pathlib import Path
 
 from django import forms
-from django.db import transaction
 from django.urls import reverse
 
 from evalsite.accounts.access import has_role, visible
@@ -31,6 +30,7 @@ from evalsite.staff.importing.preview import (
 )
 from evalsite.staff.option_wording import LABELS
 from evalsite.systems.outputs import PlannedImport, import_outputs, plan_import, read_files
+from evalsite.writes.changes import all_or_nothing
 
 
 class OutputsImportForm(ImportForm, OutputsChoices):
@@ -74,7 +74,7 @@ class OutputsImportForm(ImportForm, OutputsChoices):
 
         planned = plan_import(data["name"], outputs, options.replace, project)
 
-        @transaction.atomic
+        @all_or_nothing()
         def store() -> Stored:
             summary = import_outputs(data["name"], outputs, options.replace, project)
             if summary != planned.summary:
