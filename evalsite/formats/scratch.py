@@ -18,24 +18,23 @@ class Scratch:
     """
 
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(BYTES_KEPT_IN_MEMORY, buffering=0)  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(BYTES_KEPT_IN_MEMORY)  # noqa: SIM115
         self.size = 0
         weakref.finalize(self, self._file.close)
 
     def add(self, data: bytes) -> int:
         """Add bytes, and return where they start."""
-        start, end = self.size, self.size + len(data)
+        start = self.size
         try:
             self._file.seek(start)
             self._file.write(data)
-            while (written := self._file.tell()) < end:  # a disk that is nearly full takes a part
-                self._file.write(data[written - start :])
+            self._file.flush()  # so that a full disk shows here
         except OSError as error:
             raise InputError(
                 f"The folder for temporary files can't hold what is being read ({error.strerror}). "
                 "Make room in it, or set TMPDIR to another."
             ) from error
-        self.size = end
+        self.size += len(data)
         return start
 
     def read(self, start: int, size: int) -> bytes:
