@@ -81,7 +81,7 @@ def _example(dataset: Dataset, item: str) -> Example:
         for row in dataset.rows
         if row.item == item
         for system, text in ((row.system_a, row.response_a), (row.system_b, row.response_b))
-        if text
+        if text and isinstance(text, str)  # as a file's texts all are
     }
     context = [("Context", turn["text"]) for turn in dataset.turns.get(item, [])]
     return Example(item, [*context, *sorted(responses.items())])
