@@ -41,12 +41,12 @@ def make_room(study: Study) -> None:
 
 
 def _raters_needed(study: Study) -> int:
-    reserved = shares.workload(study).reserved
-    spare = shares.spare_judgments(study, reserved, enough=study.judgments_wanted)
+    workload = shares.workload(study)
+    spare = shares.spare_judgments(study, workload.reserved, enough=study.judgments_wanted)
     needed = math.ceil(spare / study.tasks_each)
     if 0 < needed < study.most_judgments_per_task and not study.questionnaire:
         # Nobody judges a task twice, so the task that lacks most may need more raters than that.
         lacking = Counter(study.slots.filter(filled=False).values_list("task", flat=True))
         most_lacking = max(lacking.values(), default=0)
-        needed = max(needed, most_lacking - shares.at_work(study).count())
+        needed = max(needed, most_lacking - workload.raters)
     return needed

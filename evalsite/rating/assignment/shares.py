@@ -9,17 +9,15 @@ In a questionnaire a share is a seat, which `seats.py` hands out.
 
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from evalsite import sql
-from evalsite.studies.lifecycle.presence import free_idle_shares, idle_since
+from evalsite.studies.lifecycle.presence import HOLDS_A_SHARE, free_idle_shares, idle_since
 from evalsite.studies.models import Participation, Study
 
 TURNED_AWAY = Q(stage__in=(Participation.Stage.SCREENED_OUT, Participation.Stage.UNQUALIFIED))
 
 _UNFILLED = "FROM studies_slot WHERE study_id = %s AND NOT filled"
-# The first condition follows from the second. It lets an index pass over those who have finished.
-_HOLDS_A_SHARE = "reserved_until_task > 0 AND tasks_done < reserved_until_task"
 
 
 class Workload(NamedTuple):
@@ -30,18 +28,12 @@ class Workload(NamedTuple):
 
 def _at_work(study: Study) -> tuple[str, list[object]]:
     """Return the SQL that selects the raters who have been seen lately and have tasks to do."""
-    has_tasks = f"{_HOLDS_A_SHARE} AND tasks_done < {study.tasks_each:d}"
+    has_tasks = f"{HOLDS_A_SHARE} AND tasks_done < {study.tasks_each:d}"
     selection = f"""FROM studies_participation own
         WHERE study_id = %s AND {"finished_at IS NULL" if study.questionnaire else has_tasks}
         AND seen_at > %s AND NOT excluded AND stage NOT IN ('screened_out', 'unqualified')
         AND NOT (SELECT blocked FROM raters_rater WHERE id = own.rater_id)"""
     return selection, [study.pk, idle_since(study)]
-
-
-def at_work(study: Study) -> QuerySet[Participation]:
-    selection, values = _at_work(study)
-    ids = [pk for (pk,) in sql.all_rows(f"SELECT id {selection}", *values)]
-    return study.participations.filter(pk__in=ids)
 
 
 def workload(study: Study) -> Workload:
@@ -89,10 +81,7 @@ def lock_shares(study: Study) -> str | None:
     The result is that of `lock_study`.
     """
     state = lock_study(study)
-    anyone_idle = f"""SELECT 1 FROM studies_participation
-        WHERE study_id = %s AND {_HOLDS_A_SHARE} AND seen_at <= %s LIMIT 1"""
-    if sql.first_row(anyone_idle, study.pk, idle_since(study)):
-        free_idle_shares(study)
+    free_idle_shares(study)
     return state
 
 

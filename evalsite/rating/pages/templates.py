@@ -2,7 +2,7 @@
 
 Django's own engine takes several times as long, and a page is rendered for every judgment. The
 staff's pages and the error pages extend `base.html` and `rater/base.html` too, so those two use
-only the tags that both engines have.
+only the tags that both engines have. Django renders those in `questions/`, once for each study.
 """
 
 from collections.abc import Mapping

@@ -10,7 +10,11 @@ from datetime import datetime, timedelta
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
+from evalsite import sql
 from evalsite.studies.models import Participation, Study
+
+# The first condition follows from the second. It lets an index pass over those who have finished.
+HOLDS_A_SHARE = "reserved_until_task > 0 AND tasks_done < reserved_until_task"
 
 
 def idle_since(study: Study) -> datetime:
@@ -20,9 +24,19 @@ def idle_since(study: Study) -> datetime:
 
 def free_idle_shares(study: Study) -> None:
     """Take their share from each holder who has left. During a pause nobody counts as leaving."""
-    if study.state == Study.State.OPEN:
-        idle = _holders(study).filter(seen_at__lte=idle_since(study))
-        _unlocked(idle).update(reserved_until_task=0, left_midway=True)
+    if study.state != Study.State.OPEN:
+        return
+    # This runs for everyone who joins, so it is plain SQL.
+    sql.execute(
+        f"""UPDATE studies_participation SET reserved_until_task = 0, left_midway = %s WHERE id IN (
+            SELECT id FROM studies_participation
+            WHERE study_id = %s AND {HOLDS_A_SHARE} AND seen_at <= %s
+            {sql.locking("FOR NO KEY UPDATE SKIP LOCKED")}
+        )""",
+        True,
+        study.pk,
+        idle_since(study),
+    )
 
 
 def forgive_idleness(study: Study) -> None:

@@ -112,6 +112,7 @@ class Participation(models.Model):
             models.UniqueConstraint(fields=["study", "pseudonym"], name="own_pseudonym"),
             models.UniqueConstraint(fields=["study", "seat"], name="own_seat"),
         ]
+        indexes = [models.Index(fields=["study", "reserved_until_task"], name="holders")]
 
     def __str__(self) -> str:
         return f"{self.rater} in {self.study}"

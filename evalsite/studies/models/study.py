@@ -119,7 +119,8 @@ class Study(KeyColumns, InProject):
 
     @property
     def join_path(self) -> str:
-        return reverse("join", args=[self.join_token])
+        # A command that prints the link then needn't import the staff's pages and their charts.
+        return reverse("join", "evalsite.rating.pages.urls", [self.join_token])
 
     @property
     def entry_path(self) -> str:

@@ -106,8 +106,6 @@ class Slot(models.Model):
     a_first = models.BooleanField()  # System A's response is shown as A.
     position = models.PositiveIntegerField()  # its place in the order in which slots go out
     lap = models.PositiveIntegerField(default=0)  # which of its task's slots it is, from 0
-    # A holder's slot is found through its task. An index here would only mislead the database's
-    # query planner, and slow every lease.
     holder = models.ForeignKey(
         Participation, models.SET_NULL, null=True, blank=True, db_index=False
     )
@@ -118,7 +116,17 @@ class Slot(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["study", "position"], condition=Q(filled=False), name="open_slots")
+            models.Index(
+                fields=["study", "position"], condition=Q(filled=False), name="open_slots"
+            ),
+            # In a questionnaire, a rater takes only the slots of one lap.
+            models.Index(
+                fields=["study", "lap", "position"], condition=Q(filled=False), name="open_seats"
+            ),
+            # Without this, deleting a rater would read every slot of the site.
+            models.Index(
+                fields=["holder", "task"], condition=Q(holder__isnull=False), name="held_slots"
+            ),
         ]
 
     def __str__(self) -> str:

@@ -36,6 +36,8 @@ class ShownText:
     def __str__(self) -> SafeString:
         return self.display.html(self)
 
+    __html__ = __str__  # by which Jinja knows not to escape it
+
     @property
     def digest(self) -> str:
         """The key under which the study stores this text's rendering."""
