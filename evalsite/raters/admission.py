@@ -142,7 +142,7 @@ def _participation(study: Study, condition: str, value: object) -> Participation
     Nearly every visitor is new, and finding that out needs no ORM.
     """
     query = f"SELECT id FROM studies_participation WHERE study_id = %s AND rater_id {condition}"
-    found = sql.first_row(f"{query} ORDER BY id LIMIT 1", study.pk, value)
+    found = min(sql.all_rows(query, study.pk, value), default=None)
     return study.participations.get(pk=found[0]) if found else None
 
 
