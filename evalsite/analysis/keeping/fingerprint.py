@@ -16,7 +16,7 @@ from evalsite import sql
 from evalsite.rating.live.tallies import live_notes
 from evalsite.studies.models import Study
 
-_LIBRARIES = ("django", "krippendorff", "matplotlib", "numpy", "scipy")
+_LIBRARIES = ("django", "matplotlib", "numpy", "scipy")
 # The mark of the next look moves while raters work, and no result depends on it.
 _STUDY_COLUMNS = [
     field.attname for field in Study._meta.concrete_fields if field.name != "next_look_slot"
