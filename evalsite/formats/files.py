@@ -15,6 +15,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import filterfalse, islice
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -29,6 +30,7 @@ MAX_LINE_LENGTH = 2**24
 MAX_DEPTH = 100
 CHUNK_BYTES = 2**20
 SAMPLE_BYTES = 2**24  # of a streamed file, to settle its encoding
+_PARTS_IN_SAMPLE = 16
 
 # Left to choose among all encodings, the detector misreads Windows-1252 as its neighbours.
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
@@ -103,13 +105,21 @@ def read_text(source: Source, encoding: str | None = None) -> str:
 
 
 def codec_of(file: IO[bytes], source: Source | str, encoding: str | None, sample: int) -> str:
-    """Name the encoding of a file, judging by a `sample` of so many of its first bytes."""
-    start = file.read(sample)
-    if len(start) == sample:
+    """Name the encoding of a file, judging by a `sample` of up to so many of its bytes.
+
+    ASCII is the same in UTF-8 and Windows-1252, and the first accent may come late. So the sample
+    is the file's start, and then only the parts that hold other bytes.
+    """
+    part_size = sample // _PARTS_IN_SAMPLE // 4 * 4  # which keeps UTF-16 and UTF-32 in step
+    parts = iter(partial(file.read, part_size), b"")
+    start = next(parts, b"")
+    telling = parts if encoding else filterfalse(bytes.isascii, parts)
+    data = b"".join([start, *islice(telling, _PARTS_IN_SAMPLE - 1)])
+    if file.read(1):
         # After two bytes of ASCII, a character is whole in UTF-16 and UTF-32 too.
-        ends = range(sample - sample % 4, 0, -4)
-        start = start[: next((end for end in ends if start[end - 2 : end].isascii()), sample)]
-    return _decoded(start, source, encoding).encoding
+        ends = range(len(data), 0, -4)
+        data = data[: next((end for end in ends if data[end - 2 : end].isascii()), len(data))]
+    return _decoded(data, source, encoding).encoding
 
 
 def read_lines(
@@ -131,10 +141,15 @@ def read_lines(
                 if keep_blank or line.strip():
                     yield f"{name}, line {number}", line.rstrip("\n")
         except UnicodeError as error:
-            raise InputError(
-                f"{name}: the text after line {number} isn't valid {codec}. To name its "
-                "encoding, add --encoding NAME."
-            ) from error
+            raise undecodable_error(name, codec, number) from error
+
+
+def undecodable_error(name: str, codec: str, lines_read: int) -> InputError:
+    """Make the error for a file whose later bytes don't fit the encoding of its sample."""
+    return InputError(
+        f"{name}: the text after line {lines_read} isn't valid {codec}. To name its encoding, "
+        "add --encoding NAME."
+    )
 
 
 def _decoded(
@@ -160,13 +175,11 @@ def _decoded(
     )
     match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None:
-        raise unknown_encoding_error(source, encoding)
+        tried = encoding or "UTF-8, UTF-16 or Windows-1252"
+        raise InputError(
+            f"{source}: not text in {tried}. To name its encoding, add --encoding NAME."
+        )
     return match
-
-
-def unknown_encoding_error(source: Source | str, encoding: str | None) -> InputError:
-    tried = encoding or "UTF-8, UTF-16 or Windows-1252"
-    return InputError(f"{source}: not text in {tried}. To name its encoding, add --encoding NAME.")
 
 
 def _is_encoding(name: str) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 
 from evalsite.formats.errors import InputError
-from evalsite.formats.files import MAX_FILE_BYTES, codec_of, size_in_words, unknown_encoding_error
+from evalsite.formats.files import MAX_FILE_BYTES, codec_of, size_in_words, undecodable_error
 from evalsite.formats.scratch import Scratch
 
 PIECE_LENGTH = 2**16
@@ -18,13 +18,14 @@ class _Signs:
     """Which of the characters that decide how it is read a text has anywhere."""
 
     quote: bool = False
-    line_feed: bool = False
+    line_feeds: int = 0
     lone_line_feed: bool = False  # one with no carriage return before it
 
     def note(self, chunk: str) -> None:
         self.quote = self.quote or '"' in chunk
-        self.line_feed = self.line_feed or "\n" in chunk
-        self.lone_line_feed = self.lone_line_feed or chunk.count("\n") > chunk.count("\r\n")
+        line_feeds = chunk.count("\n")
+        self.line_feeds += line_feeds
+        self.lone_line_feed = self.lone_line_feed or line_feeds > chunk.count("\r\n")
 
 
 class LongText:
@@ -37,18 +38,19 @@ class LongText:
     def __init__(self, data: Scratch, name: str, encoding: str | None = None) -> None:
         self.name = name
         self._data = data
-        self._codec, self._signs = self._settle_codec(encoding)
+        self._codec = codec_of(data.open(), name, encoding, START_LENGTH)
+        self._signs = self._find_signs()
         self.has_quotes = self._signs.quote
         # A file's kind is told by how it starts.
         self.start = "".join(islice(self.chunks(), START_LENGTH // PIECE_LENGTH))
 
     def chunks(self) -> Iterator[str]:
         """Yield the text in parts of about `PIECE_LENGTH`, which may end anywhere."""
-        for chunk in self._as_saved(self._codec):
+        for chunk in self._as_saved():
             if self._signs.lone_line_feed:
                 yield chunk
             else:
-                yield chunk.replace("\r\n" if self._signs.line_feed else "\r", "\n")
+                yield chunk.replace("\r\n" if self._signs.line_feeds else "\r", "\n")
 
     def pieces(self) -> Iterator[str]:
         """Yield the text in parts that end with a line feed, but for the last."""
@@ -74,23 +76,18 @@ class LongText:
         limit = size_in_words(MAX_FILE_BYTES)
         return InputError(f"{self.name}: holds {what} that is larger than the limit of {limit}.")
 
-    def _settle_codec(self, encoding: str | None) -> tuple[str, _Signs]:
-        """Return the codec that decodes all the file, and the signs that its text has."""
-        likeliest = codec_of(self._data.open(), self.name, encoding, START_LENGTH)
-        # Windows-1252 passes for UTF-8 until its first accent, which may come late.
-        for codec in [likeliest] if encoding else dict.fromkeys([likeliest, "cp1252"]):
-            signs = _Signs()
-            try:
-                for chunk in self._as_saved(codec):
-                    signs.note(chunk)
-            except UnicodeError:
-                continue
-            return codec, signs
-        raise unknown_encoding_error(self.name, encoding)
+    def _find_signs(self) -> _Signs:
+        signs = _Signs()
+        try:
+            for chunk in self._as_saved():
+                signs.note(chunk)
+        except UnicodeError as error:
+            raise undecodable_error(self.name, self._codec, signs.line_feeds) from error
+        return signs
 
-    def _as_saved(self, codec: str) -> Iterator[str]:
+    def _as_saved(self) -> Iterator[str]:
         """Yield the decoded text without its byte-order mark, in parts that never split a CRLF."""
-        with io.TextIOWrapper(self._data.open(), codec, newline="") as text:
+        with io.TextIOWrapper(self._data.open(), self._codec, newline="") as text:
             chunk = text.read(PIECE_LENGTH).removeprefix("\ufeff")
             while chunk:
                 following = text.read(PIECE_LENGTH)

@@ -12,6 +12,7 @@ from evalsite.analysis.ratings_files.cells import CellParser
 from evalsite.analysis.ratings_files.options import Reading
 from evalsite.analysis.ratings_files.reading import read_ratings
 from evalsite.formats.errors import InputError
+from evalsite.formats.files import read_lines
 from evalsite.formats.outputs.gathering import Target, gather
 from evalsite.formats.outputs.options import GivenFile, Options
 from evalsite.formats.outputs.reading import read_outputs
@@ -87,11 +88,21 @@ def test_a_fault_far_into_a_json_list_is_placed_as_in_the_whole_text(folder, sma
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16"])
-def test_the_encoding_suits_the_whole_file(folder, monkeypatch, encoding):
+@pytest.mark.parametrize("shift", range(4))
+def test_the_encoding_suits_accents_that_come_late(folder, monkeypatch, encoding, shift):
     monkeypatch.setattr("evalsite.formats.long_text.START_LENGTH", 64)
-    text = "item\n" + "plain\n" * 20 + "café\n"
-    rows = table(folder.write("t.csv", text.encode(encoding))).rows
-    assert list(rows)[-1]["item"] == "café"
+    monkeypatch.setattr("evalsite.formats.files.SAMPLE_BYTES", 64)
+    lines = ["item", "x" * (shift + 1), *(["plain"] * 20 + ["café €"]) * 12]
+    path = folder.write("t.csv", "\n".join(lines).encode(encoding))
+    assert [row["item"] for row in table(path).rows] == lines[1:]
+    assert [line for _, line in read_lines(path)] == lines
+
+
+def test_a_late_byte_in_another_encoding_is_refused(folder, monkeypatch):
+    monkeypatch.setattr("evalsite.formats.long_text.START_LENGTH", 64)
+    path = folder.write("t.csv", ("item\n" + "café\n" * 20).encode() + "né\n".encode("cp1252"))
+    with pytest.raises(InputError, match=r"isn't valid utf_8.*--encoding"):
+        table(path)
 
 
 @pytest.mark.parametrize(
