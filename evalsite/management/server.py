@@ -118,6 +118,7 @@ def serve(
         "logconfig_dict": settings.LOGGING,
         "graceful_timeout": 3,
         "keepalive": 30,
+        "sendfile": False,  # Python's would wait for ever for a download that has stalled.
         "post_fork": end_with_parent,
         "control_socket_disable": True,
         "when_ready": when_ready,

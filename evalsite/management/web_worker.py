@@ -10,7 +10,10 @@ import selectors
 import socket
 import struct
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from enum import Enum, auto
 from functools import partial
 from typing import Any
 
@@ -26,18 +29,29 @@ SWITCH_SECONDS = 0.0005
 
 _FOR_RATERS = re.compile(rb"[A-Z]+ /(rate/|join/|resume/|static/|healthz)")
 _CONTENT_LENGTH = re.compile(rb"\r\ncontent-length:[ \t]*(\d{1,18})", re.IGNORECASE)
+_IN_CHUNKS = re.compile(rb"\r\ntransfer-encoding:", re.IGNORECASE)
 _AWAITS_A_GO_AHEAD = re.compile(rb"\r\nexpect:", re.IGNORECASE)
 
 
-def is_ready_to_handle(received: bytes) -> bool:
-    """Tell whether a request has arrived whole, or is one whose body can't be waited for here."""
+class Arrival(Enum):
+    """How far a request has come."""
+
+    UNDER_WAY = auto()
+    WHOLE = auto()
+    NEEDS_A_READER = auto()  # It is too large to be gathered, or its client awaits a go-ahead.
+
+
+def arrival_of(received: bytes) -> Arrival:
     head, end_of_head, body = received.partition(b"\r\n\r\n")
     if not end_of_head:
-        return len(received) > LONGEST_HEAD  # Gunicorn then refuses it.
+        return Arrival.NEEDS_A_READER if len(received) > LONGEST_HEAD else Arrival.UNDER_WAY
     stated = _CONTENT_LENGTH.search(head)
     length = int(stated[1]) if stated else 0
-    is_upload = length > MAX_STRANGER_BYTES
-    return len(body) >= length or is_upload or bool(_AWAITS_A_GO_AHEAD.search(head))
+    if length > MAX_STRANGER_BYTES or _IN_CHUNKS.search(head):
+        return Arrival.NEEDS_A_READER
+    if len(body) >= length:
+        return Arrival.WHOLE
+    return Arrival.NEEDS_A_READER if _AWAITS_A_GO_AHEAD.search(head) else Arrival.UNDER_WAY
 
 
 class WebWorker(ThreadWorker):  # type: ignore[misc]
@@ -49,26 +63,67 @@ class WebWorker(ThreadWorker):  # type: ignore[misc]
         super().init_process()
 
     def enqueue_req(self, conn: Any) -> None:
-        """Read what a connection has sent. Then hand it to a thread, or wait for the rest."""
+        """Read what a connection has sent. Then hand it to a thread, or wait for the rest.
+
+        A request that breaks off is dropped, as Django would take part of a form for all of it.
+        """
         if not conn.initialized:
-            _limit_silence(conn.sock)
+            with suppress(OSError):  # The client has gone already.
+                _limit_silence(conn.sock)
             conn.init()
-        try:
-            more = conn.sock.recv(MAX_STRANGER_BYTES, socket.MSG_DONTWAIT)
-            has_ended = not more
-        except OSError as error:
-            more, has_ended = b"", not isinstance(error, BlockingIOError)
-        received = conn.parser.unreader.take_buffered() + more
+        more = _read_without_waiting(conn.sock)
+        received = conn.parser.unreader.take_buffered() + (more or b"")
         conn.parser.unreader.unread(received)
-        if has_ended or is_ready_to_handle(received):
-            is_quick = has_ended or _FOR_RATERS.match(received)
+        arrival = arrival_of(received)
+        if arrival != Arrival.UNDER_WAY:
+            is_quick = arrival == Arrival.WHOLE and _FOR_RATERS.match(received)
             handling = (self.raters_threads if is_quick else self.tpool).submit(self.handle, conn)
             handling.add_done_callback(partial(self.method_queue.defer, self.finish_request, conn))
+        elif more is None:
+            self._close(conn)
         else:
-            conn.set_timeout()
-            self.pending_conns.append(conn)
-            when_readable = partial(self.on_pending_socket_readable, conn)
-            self.poller.register(conn.sock, selectors.EVENT_READ, when_readable)
+            self._watch(conn, self.on_pending_socket_readable)
+
+    def finish_request(self, conn: Any, handling: Future[bool]) -> None:
+        """Keep a connection alive, or else close it once the client has closed its own end.
+
+        Closing sooner could cut the reply short. Gunicorn waits too, but with every request halted.
+        """
+        if handling.exception() or handling.result():
+            super().finish_request(conn, handling)
+            return
+        try:
+            conn.sock.shutdown(socket.SHUT_WR)
+        except OSError:
+            self._close(conn)
+        else:
+            self._watch(conn, self._discard_until_closed)
+
+    def _watch(self, conn: Any, when_readable: Callable[[Any, socket.socket], None]) -> None:
+        """Wait for a connection without a thread. Gunicorn closes it if that takes too long."""
+        conn.set_timeout()
+        self.pending_conns.append(conn)
+        self.poller.register(conn.sock, selectors.EVENT_READ, partial(when_readable, conn))
+
+    def _discard_until_closed(self, conn: Any, client: socket.socket) -> None:
+        if _read_without_waiting(client) is None:
+            self.poller.unregister(client)
+            self.pending_conns.remove(conn)
+            self._close(conn)
+
+    def _close(self, conn: Any) -> None:
+        self.nr_conns -= 1
+        conn.close()
+
+
+def _read_without_waiting(connection: socket.socket) -> bytes | None:
+    """Return the bytes that have come, if any, or None if the connection has ended."""
+    try:
+        return connection.recv(MAX_STRANGER_BYTES, socket.MSG_DONTWAIT) or None
+    except BlockingIOError:
+        return b""
+    except OSError:
+        return None
 
 
 def _limit_silence(connection: socket.socket) -> None:

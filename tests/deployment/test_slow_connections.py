@@ -9,14 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalsite.management.web_worker import is_ready_to_handle
+from evalsite.management.web_worker import Arrival, arrival_of
 
 FORM = b"POST /join/x/ HTTP/1.1\r\nHost: localhost\r\ncontent-LENGTH: 10\r\n\r\n0123456789"
 
 
 @given(st.integers(0, len(FORM)))
 def test_a_request_is_ready_only_with_its_last_byte(sent):
-    assert is_ready_to_handle(FORM[:sent]) == (sent == len(FORM))
+    assert arrival_of(FORM[:sent]) == (Arrival.WHOLE if sent == len(FORM) else Arrival.UNDER_WAY)
 
 
 @pytest.mark.parametrize(
@@ -25,11 +25,12 @@ def test_a_request_is_ready_only_with_its_last_byte(sent):
         b"POST / HTTP/1.1\r\nContent-Length: 999999\r\n\r\n",
         b"POST / HTTP/1.1\r\nContent-Length: 10\r\nExpect: 100-continue\r\n\r\n",
         b"GET /" + b"x" * 70_000,
+        b"POST / HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n",
     ],
-    ids=["upload", "expect", "endless"],
+    ids=["upload", "expect", "endless", "chunks"],
 )
 def test_nothing_large_is_gathered_and_no_client_waits_for_a_go_ahead(start):
-    assert is_ready_to_handle(start)
+    assert arrival_of(start) == Arrival.NEEDS_A_READER
 
 
 @pytest.mark.once
@@ -37,7 +38,9 @@ def test_the_site_answers_beside_200_connections_that_stall(site):
     url = urlsplit(site.without_workers().serve("--processes=1"))
     address = (url.hostname, url.port)
     # This one takes a thread of the staff's, like a long request of theirs.
-    holds_a_thread = b"GET / HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999999\r\n\r\n"
+    holds_a_thread = b"POST /join/x/ HTTP/1.1\r\nHost: localhost\r\nContent-Length: 999999\r\n\r\n"
+    # Gunicorn's own worker would halt for two seconds after each, since this end stays open.
+    asks_to_close = b"GET /healthz HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n"
 
     def status_of(path):
         # Gunicorn's own worker would need five seconds for every four of the connections.
@@ -53,9 +56,14 @@ def test_the_site_answers_beside_200_connections_that_stall(site):
             return connection
 
         stalled = [stall(FORM[:sent]) for sent in (0, 0, 20, len(FORM) - 1) * 50]
+        for left_open in [stall(asks_to_close) for _ in range(40)]:
+            assert left_open.recv(12) == b"HTTP/1.1 200"
         assert (status_of("/healthz"), status_of("/admin/login/")) == (200, 200)
         for _ in range(40):
             stall(holds_a_thread)
         assert status_of("/join/unknown/") == 404
         stalled[-1].sendall(FORM[-1:])
         assert stalled[-1].recv(12) == b"HTTP/1.1 403"
+        lacks_its_last_byte = stalled[3]
+        lacks_its_last_byte.shutdown(socket.SHUT_WR)
+        assert lacks_its_last_byte.recv(12) == b""
