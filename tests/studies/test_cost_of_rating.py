@@ -38,7 +38,7 @@ def test_an_answer_after_a_rater_has_seen_every_item():
 
     def all_pairs(count):
         pairs = list(map(list, combinations(list(systems)[:count], 2)))
-        keys = definition(slug=f"of-{count}", pairs=pairs, items=3)
+        keys = definition(slug=f"of-{count}", pairs=pairs, items=500)  # There are only 3.
         return define_study(keys, "test", launch=True)[0]
 
     assert dearest_answer(all_pairs(16), 8) < 1.5 * dearest_answer(all_pairs(4), 8)

@@ -49,7 +49,8 @@ def _may_have_unseen_item(rater: Participation) -> bool:
 
     A study of many pairs has few items and many slots, all of which would be searched in vain.
     """
-    if rater.tasks_done + rater.skips < rater.study.items_at_launch:
+    item_count = rater.study.task_count // len(rater.study.pairs)
+    if rater.tasks_done + rater.skips < item_count:
         return True
     unseen = _UNSEEN.format("item_id = item.id")
     query = f"SELECT 1 FROM studies_studyitem item WHERE study_id = %s AND {unseen} LIMIT 1"
