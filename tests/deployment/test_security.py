@@ -122,6 +122,12 @@ def test_a_form_from_another_site_is_refused():
     assert "Task 1 of" in rater.load()
 
 
+def test_a_refused_form_sets_no_cookie_that_would_spoil_the_open_forms():
+    # A browser sends no cookies with a form from another site, but keeps those of the reply.
+    refused = Client(enforce_csrf_checks=True).post("/join/unknown/")
+    assert (refused.status_code, list(refused.cookies)) == (403, [])
+
+
 def test_tokens_are_long_and_random_and_the_cookie_is_not_stored():
     study = launched_study()
     raters = [ClientRater(study, name) for name in "ab"]

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.middleware.csrf import get_token
+from django.template.context_processors import csrf
 
 from evalsite.accounts.sharing import raters_address
 from evalsite.corpora.models import Unit
@@ -35,7 +35,8 @@ class Page:
         return replace(self, context=self.context | {"news": news})
 
     def render(self, request: HttpRequest) -> HttpResponse:
-        token = self.context.get("csrf_token") or get_token(request)
+        # Django's token is lazy, so that only a page with a form sets the cookie.
+        token = self.context.get("csrf_token") or csrf(request)["csrf_token"]
         html = templates.render(self.template, self.context | {"csrf_token": token})
         response = HttpResponse(html, status=self.status, headers=_NEVER_CACHED)
         if self.reload_after:
