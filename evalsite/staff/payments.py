@@ -19,6 +19,7 @@ from evalsite.raters import prolific
 from evalsite.raters.pay.approval_and_bonuses import (
     amount_due,
     bonuses,
+    is_screen_out_to_pay,
     payment_of,
     screen_outs_to_pay,
     to_approve,
@@ -66,11 +67,6 @@ def payments(request: HttpRequest, slug: str) -> HttpResponse:
         if decision.approved and amounts[person.pk] < plan.reward
     ]
     total = sum(amounts.values())
-    screen_outs = sum(
-        bool(amounts[person.pk]) and person.submission_status != prolific.SCREENED_OUT
-        for person, decision in decisions
-        if not decision.approved
-    )
     context = {
         "study": study,
         "plan": plan,
@@ -80,7 +76,7 @@ def payments(request: HttpRequest, slug: str) -> HttpResponse:
         "total_with_fee": total * (1 + fee_percent(study) / 100),
         "held": held[:RATERS_SHOWN],
         "cut_short": cut_short[:RATERS_SHOWN],
-        "screen_outs": screen_outs,
+        "screen_outs": sum(map(is_screen_out_to_pay, people)),
         "form": BonusForm(),
         "has_token": prolific.has_token(),
     }

@@ -76,14 +76,19 @@ def amount_due(rater: Participation) -> float:
     return 0
 
 
+def is_screen_out_to_pay(rater: Participation) -> bool:
+    """Tell whether a rater is owed pay for being turned away, which Prolific hasn't given them."""
+    is_unpaid = rater.submission_status != prolific.SCREENED_OUT
+    return is_unpaid and not payment_of(rater).approved and bool(amount_due(rater))
+
+
 def screen_outs_to_pay(study: Study) -> list[tuple[str, Decimal]]:
     """Return the id and the pay of each rater who was turned away, unless Prolific paid them."""
-    due = []
-    for person in study.participations.select_related("rater").order_by("pk"):
-        unpaid = person.submission_status != prolific.SCREENED_OUT
-        if unpaid and not payment_of(person).approved and (amount := amount_due(person)):
-            due.append((person.rater.external_id, Decimal(f"{amount:.2f}")))
-    return due
+    people = study.participations.select_related("rater").order_by("pk")
+    return [
+        (person.rater.external_id, Decimal(f"{amount_due(person):.2f}"))
+        for person in filter(is_screen_out_to_pay, people)
+    ]
 
 
 def decide_payment(rater: Participation, decision: str) -> None:
