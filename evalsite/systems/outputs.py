@@ -179,7 +179,7 @@ def _beside_stored(
 ) -> Iterator[tuple[tuple[str, str], Given, tuple[str, str] | None]]:
     """Yield each given response with the text and reasoning stored in its place, if any."""
     responses = gathered.responses.items()
-    for batch in bulk.bounded_batches(responses, lambda each: sum(each[1].reply.lengths())):
+    for batch in bulk.bounded_batches(responses, lambda each: bulk.characters_in(each[1].reply)):
         keys_by_system = defaultdict(list)
         for (item, name), _ in batch:
             if systems[name].pk:

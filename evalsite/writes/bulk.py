@@ -25,7 +25,8 @@ def characters_in(value: object) -> int:
         return sum(map(characters_in, value))
     if isinstance(value, Mapping):
         return sum(map(characters_in, value.values()))
-    return 0
+    # A `Reply` has this. Importing that class would have every command load the readers of files.
+    return sum(value.lengths()) if hasattr(value, "lengths") else 0
 
 
 def bounded_batches(
@@ -102,7 +103,7 @@ def _write_batches(
     for batch in batches:
         while part := batch[: size.rows]:
             del batch[: len(part)]
-            with step(), size.timing():
+            with step(), size.timing(len(part)):
                 write(part)
 
 

@@ -48,14 +48,14 @@ class BatchSize:
         self.rows = min(first_rows, MOST_ROWS)
         self._budget = budget
 
-    def adjust(self, cost: float) -> None:
-        """Take account of what a batch of the present size cost."""
-        growth = min(self._budget / cost, 4) if cost else 4
-        self.rows = max(1, min(int(self.rows * growth), MOST_ROWS))
+    def adjust(self, cost: float, rows: int | None = None) -> None:
+        """Take account of what a batch cost. Give its `rows` if it may be short of the size."""
+        affordable = int((rows or self.rows) * self._budget / cost) if cost else MOST_ROWS
+        self.rows = max(1, min(affordable, 4 * self.rows, MOST_ROWS))
 
     @contextmanager
-    def timing(self) -> Iterator[None]:
+    def timing(self, rows: int | None = None) -> Iterator[None]:
         """Adjust the size to the time that the block takes."""
         started = time.monotonic()
         yield
-        self.adjust(time.monotonic() - started)
+        self.adjust(time.monotonic() - started, rows)

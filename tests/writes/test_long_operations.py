@@ -2,11 +2,15 @@
 
 import json
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 import pytest
 from django.db import connection
 
+from evalsite import sql
 from evalsite.corpora.models import Corpus
+from evalsite.formats.outputs.entries import Reply
+from evalsite.formats.outputs.gathering import Given
 from evalsite.studies.lifecycle.extending import add_places, extend_study
 from evalsite.studies.lifecycle.extending_from_files import extend_from_files
 from evalsite.studies.lifecycle.states import launch_study
@@ -169,3 +173,26 @@ def test_long_texts_make_a_batch_smaller(monkeypatch):
     monkeypatch.setattr(bulk, "MOST_CHARACTERS", 100)
     rows = [(n, {"turns": ["x" * 30, "y" * 20]}) for n in range(5)]
     assert list(map(len, bulk.bounded_batches(rows))) == [2, 2, 1]
+
+
+def test_a_reply_counts_with_its_reasoning(monkeypatch):
+    monkeypatch.setattr(bulk, "MOST_CHARACTERS", 100)
+    given = [Given(Reply("x" * 30, "y" * 20), place="")] * 5
+    assert list(map(len, bulk.bounded_batches(given))) == [2, 2, 1]
+
+
+@pytest.mark.once
+def test_a_short_step_at_the_end_of_a_batch_does_not_make_the_next_one_long(monkeypatch):
+    """Each row takes a 32nd of the time that a step may, and a batch ends with a few over."""
+    clock = SimpleNamespace(now=0, steps=[])
+
+    def write(model, names, rows):
+        clock.steps.append(len(rows))
+        clock.now += len(rows) * pacing.SECONDS_A_STEP / 32
+
+    monkeypatch.setattr(pacing, "MOST_ROWS", 350)
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    monkeypatch.setattr(pacing, "_usage", pacing._Usage())
+    monkeypatch.setattr(sql, "insert_rows", write)
+    bulk.insert_rows(Corpus, [], [()] * 1400)
+    assert 31 <= max(clock.steps[1:]) <= 32
