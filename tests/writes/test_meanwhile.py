@@ -16,6 +16,7 @@ from evalsite.management.base import prepare_database
 from evalsite.studies.lifecycle.extending import extend_study
 from evalsite.studies.lifecycle.states import close_study, get_study, pause_study
 from evalsite.studies.models import Study
+from evalsite.systems.jobs.claims_and_retries import retry_and_announce_jobs
 from evalsite.writes import journal, pacing, turns
 from evalsite.writes.changes import all_or_nothing
 from tests.support.interrupting import InterruptedMidwayError, as_if_killed, before_step, fail
@@ -87,13 +88,17 @@ def test_a_study_that_is_closed_during_its_extension_stays_as_it_was(running):
     assert (study.state, study.tasks.count(), study.slots.count()) == ("closed", 4, 8)
 
 
-def test_an_extension_that_crashes_once_it_is_in_effect_is_finished(running, monkeypatch):
+@pytest.mark.parametrize("next_comer", [partial(get_study, "trial"), retry_and_announce_jobs])
+def test_an_extension_that_crashes_once_it_is_in_effect_is_finished(
+    running, monkeypatch, next_comer
+):
     with monkeypatch.context() as patch, as_if_killed():
         patch.setattr(journal, "run_rest", fail)
         with pytest.raises(InterruptedMidwayError):
             extend_study(running, 20)
     assert running.slots.filter(filled=False).count() < 48
-    study = get_study("trial")
+    next_comer()
+    study = Study.objects.get()
     assert study.slots.filter(filled=False).count() == study.judgments_wanted == 48
 
 

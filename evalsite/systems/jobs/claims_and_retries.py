@@ -19,7 +19,7 @@ from evalsite.formats.errors import InputError
 from evalsite.systems.leasing import Lease
 from evalsite.systems.models import Job
 from evalsite.writes.changes import all_or_nothing
-from evalsite.writes.turns import turn
+from evalsite.writes.turns import clear_leftovers, turn
 
 RUN_JOB_TASK = "evalsite.run_job"
 MAX_WORKERS_LOST = 3
@@ -86,7 +86,11 @@ def retry_and_announce_jobs(announce_all: bool = False) -> None:
 
     Brokers lose messages, so a job that stays queued is announced again each time that a lease's
     length has passed. With `announce_all`, it is announced however recent its last message was.
+
+    Workers call this all the time, so it also clears up after a change whose process died. Raters
+    could otherwise fill a half-extended study before any of the staff came by.
     """
+    clear_leftovers()
     now = timezone.now()
     stale = Job.objects.filter(_lease().is_free(), state=Job.State.RUNNING)
     if stale.exists():
