@@ -9,7 +9,8 @@ from evalsite.formats.corpora.records import Dialogue, Turn
 from evalsite.formats.errors import InputError
 from evalsite.studies.models import Study
 from evalsite.systems.corpus_import import import_corpus
-from evalsite.systems.jobs import claims_and_retries
+from evalsite.systems.jobs import claims_and_retries, planning
+from evalsite.systems.jobs.forgetting import forget_responses
 from evalsite.systems.jobs.planning import Training, plan_generation
 from evalsite.systems.models import Job, System
 from generation.data.splits import prepare
@@ -123,6 +124,21 @@ def test_a_settings_file_overrides_the_preset_and_decoding_settings_need_no_retr
     Job.objects.update(state="done")
     assert configs("top_k = 3")[0] == first | {"top_k": 3}
     assert set(Job.objects.filter(state="queued").values_list("kind", flat=True)) == {"decode"}
+
+
+def test_training_that_ends_while_decoding_is_changed_keeps_its_record(corpus, monkeypatch):
+    claim = claims_and_retries.claim_job(plan(corpus, preset="tiny")[0].pk)
+
+    def end_training_and_forget(system):
+        System.objects.filter(pk=system.pk).update(record={"steps": 200})
+        claim.finish()
+        forget_responses(system)
+
+    monkeypatch.setattr(planning, "forget_responses", end_training_and_forget)
+    jobs = plan(corpus, overrides=Overrides({"top_k": 3}))
+    system = System.objects.get(name="seq2seq")
+    assert (system.record, system.config["top_k"]) == ({"steps": 200}, 3)
+    assert [job.kind for job in jobs] == ["decode"]
 
 
 @pytest.mark.parametrize(

@@ -273,9 +273,10 @@ def _update_settings(system: System, training: Training) -> System:
             for variant in system.variants.all():
                 forget_responses(variant)
             system.jobs.filter(state__in=Job.ACTIVE).delete()
-            system.record = {}
-        system.config = config | changes
-        system.save()
+            System.objects.filter(pk=system.pk).update(record={})
+        # A worker may have stored the record of its training since the system was read.
+        System.objects.filter(pk=system.pk).update(config=config | changes)
+        system.refresh_from_db()
     return system
 
 
