@@ -82,9 +82,9 @@ class Dataset:
             return self.item_store.items_with_documents()
         return {item for item, document in self.documents.items() if document}
 
-    def counted_rows(self) -> list[Rating]:
-        """Return the ratings of the raters who aren't excluded."""
-        excluded = self.excluded
+    def counted_rows(self, also: str = "") -> list[Rating]:
+        """Return the ratings of the raters who aren't excluded, and those of the rater `also`."""
+        excluded = self.excluded - {also} if also else self.excluded
         return [row for row in self.rows if row.rater not in excluded] if excluded else self.rows
 
     def rated_items(self) -> list[str]:

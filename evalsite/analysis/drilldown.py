@@ -78,9 +78,8 @@ def judged_tasks(
     """
     texts = dataset.texts_of({key.item for key in keys})
     by_task: defaultdict[TaskKey, list[Rating]] = defaultdict(list)
-    for row in dataset.rows:
-        counted = row.rater not in dataset.excluded or row.rater == selection.rater
-        if row.item in texts and counted and selection.criterion in ("", row.criterion):
+    for row in dataset.counted_rows(also=selection.rater):
+        if row.item in texts and selection.criterion in ("", row.criterion):
             by_task[TaskKey(row.item, frozenset({row.system_a, row.system_b} - {""}))].append(row)
     return [
         _judged_task(dataset, by_task[key], texts[key.item], selection.system)

@@ -67,8 +67,7 @@ class TaskIndex:
     @classmethod
     def of(cls, dataset: Dataset, also: str = "") -> "TaskIndex":
         """Index the counted ratings, and those of the excluded rater `also`."""
-        left_out = dataset.excluded - {also}
-        rows = [row for row in dataset.rows if row.rater not in left_out]
+        rows = dataset.counted_rows(also)
         ratings = tabulate(rows, dataset.design, dataset.scale, with_lengths=False)
         starts = np.flatnonzero(np.diff(ratings.unit, prepend=-1))  # A unit's rows are together.
         disagreement, outcomes_a, outcomes_b = _summaries(dataset, ratings, starts)
