@@ -6,6 +6,7 @@ from datetime import timedelta
 from urllib.parse import parse_qs
 
 import pytest
+from django.db.models import F
 from django.utils import timezone
 
 from evalsite.accounts.api_tokens import issue_token
@@ -25,6 +26,8 @@ from evalsite.studies.lifecycle.extending import add_places, extend_study
 from evalsite.studies.lifecycle.states import close_study
 from evalsite.studies.models import Judgment, Study
 from evalsite.studies.undo.deleting import delete
+from evalsite.writes import pacing
+from tests.support.interrupting import InterruptedMidwayError, as_if_killed, before_step, fail
 from tests.support.judged_studies import judge, launch, write_ratings
 from tests.support.rater_actions import current_assignment, join
 from tests.support.studies import add_outputs, command, command_json
@@ -37,6 +40,10 @@ METHOD = {"resample": "both", "replicates": 100, "seed": 0}
 def figures_of(*studies, exclude=()):
     options = {"method": METHOD, "by": "", "exclude": list(exclude), "rater_ids": False}
     return Work(writers.results, studies, options)
+
+
+def zeros(file, studies, size):
+    file.write(bytes(size))
 
 
 @pytest.fixture
@@ -199,6 +206,47 @@ def test_a_run_whose_process_died_is_started_again(study):
     KeptResult.objects.update(leased_until=now)
     assert isinstance(result_or_progress(asked, run.ticket), Ready)
     assert KeptResult.objects.get().fingerprint
+
+
+def test_a_long_run_is_kept_however_many_others_finish_meanwhile(study, monkeypatch):
+    monkeypatch.setattr(results, "MOST_KEPT", 2)
+
+    def overtaken(file, studies):
+        for number in range(3):
+            result_of(Work(zeros, studies, {"size": number}))
+
+    result_of(long := Work(overtaken, [study]))
+    assert KeptResult.objects.filter(work=long.name).exists()
+    assert KeptResult.objects.count() == 2
+
+
+def test_older_results_make_room_when_all_together_are_too_large(study, monkeypatch):
+    asked = [Work(zeros, [study], {"size": size}) for size in (1, 2, 3)]
+    for each in asked:
+        result_of(each)
+    size_of_two = sum(len(run.content) for run in KeptResult.objects.order_by("pk")[1:])
+    KeptResult.objects.all().delete()
+    monkeypatch.setattr(results, "MOST_BYTES_KEPT", size_of_two)
+    for each in asked:
+        result_of(each)
+    assert KeptResult.objects.count() == 3  # Someone may yet come back with a ticket for each.
+    KeptResult.objects.latest("pk").delete()
+    KeptResult.objects.update(finished_at=F("finished_at") - results.TICKETS_LAST)
+    result_of(asked[2])
+    assert {run.work for run in KeptResult.objects.all()} == {each.name for each in asked[1:]}
+
+
+@pytest.mark.once
+@pytest.mark.django_db(transaction=True)
+def test_work_never_reads_a_study_that_is_half_changed(tmp_path, monkeypatch):
+    command("import_ratings", "old", write_ratings(tmp_path / "old.csv", "ab"), "--scale=1-5")
+    download = Work(writers.export, [study := Study.objects.get()], {"form": "jsonl"})
+    monkeypatch.setattr(pacing, "MOST_ROWS", 10)
+    with as_if_killed(), before_step(2, fail), pytest.raises(InterruptedMidwayError):
+        delete(study)
+    assert 0 < Judgment.objects.count() < 24
+    with download.done() as (file, _):
+        assert len(file.readlines()) == 24
 
 
 @pytest.mark.django_db(transaction=True)

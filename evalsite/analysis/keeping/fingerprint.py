@@ -1,7 +1,8 @@
 """Sum up all that a study's results depend on, far more quickly than working them out.
 
-Whatever `from_study.py` reads must be covered here. The texts and metadata are covered by the
-study's own row: after launch only an extension or an erasure changes them, and both save the study.
+Whatever `from_study.py` reads must be covered here, except the answers to checks, which are only
+in exports. No export is kept. The texts and metadata are covered by the study's own row: after
+launch only an extension or an erasure changes them, and both save the study.
 """
 
 import hashlib

@@ -8,12 +8,14 @@ import logging
 import threading
 import time
 import zlib
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import IntegrityError, connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Length
 from django.utils import timezone
 
 from evalsite.analysis.keeping.fingerprint import fingerprint_of
@@ -25,6 +27,7 @@ from evalsite.formats.files import storable
 LEASE = timedelta(seconds=30)
 TICKETS_LAST = timedelta(minutes=2)  # after the run has finished
 MOST_KEPT = 200
+MOST_BYTES_KEPT = 50_000_000  # An erasure deletes them all while SQLite's raters wait.
 SECONDS_BETWEEN_LOOKS = 0.2
 
 _FAULT = "The results couldn't be worked out. The site's log says why."
@@ -146,9 +149,25 @@ def _carry_out_unattended(work: Work, run: KeptResult) -> None:
 
 @transaction.atomic
 def _finish(work: Work, row: QuerySet[KeptResult], **outcome: object) -> None:
-    """Record how a run ended, and delete the runs that it supersedes and the oldest of all."""
+    """Record how a run ended, and delete the runs that are superseded, dead or too old to keep."""
     now = timezone.now()
     if row.update(finished_at=now, **outcome):
         _runs(work).filter(finished_at__lt=now - TICKETS_LAST).delete()
-        oldest = KeptResult.objects.order_by("-pk").values_list("pk", flat=True)[MOST_KEPT:]
-        KeptResult.objects.filter(pk__in=list(oldest)).delete()
+        KeptResult.objects.filter(finished_at=None, leased_until__lt=now - TICKETS_LAST).delete()
+        KeptResult.objects.filter(pk__in=list(_without_room(now))).delete()
+
+
+def _without_room(now: datetime) -> Iterator[int]:
+    """Yield the ids of the runs that finished too long ago to be kept.
+
+    No size is too large while a ticket lasts, or a page could wait for its result for ever.
+    """
+    latest_first = KeptResult.objects.exclude(finished_at=None).order_by("-finished_at")
+    rows = latest_first.annotate(
+        size=Length("content"), has_lapsed=Q(finished_at__lt=now - TICKETS_LAST)
+    ).values_list("pk", "size", "has_lapsed")
+    total = 0
+    for count, (pk, size, has_lapsed) in enumerate(rows, 1):
+        total += size
+        if count > MOST_KEPT or (total > MOST_BYTES_KEPT and has_lapsed):
+            yield pk
