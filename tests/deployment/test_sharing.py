@@ -145,7 +145,8 @@ def test_the_tunnel_outlives_a_web_process_but_not_a_killed_server(site):
         return HttpRater(url, urllib.request.HTTPSHandler(context=trust)).page
 
     assert "<svg" in icon()
-    (web,) = [p for p in psutil.Process(server.pid).children() if "serve" in p.cmdline()]
+    parent = psutil.Process(server.pid)
+    (web,) = [child for child in parent.children() if child.cmdline() == parent.cmdline()]
     web.terminate()
     wait_until(lambda: is_gone(web.pid))
     assert "<svg" in icon()
