@@ -26,6 +26,17 @@ STAFF_WORK = (
     "command: import outputs",
     "page: delete draft",
 )
+OTHER_STAFF_WORK = (  # These are measured with short texts only.
+    "page: import ratings",
+    "page: results",
+    "page: export CSV",
+    "page: extend by items",
+    "page: exclude a rater",
+    "page: erase a rater",
+    "command: extend by places",
+    "command: close",
+    "command: backup",
+)
 _UNITS = {"megabytes": " MB", "progress_pages": " pages"}
 
 
@@ -98,6 +109,7 @@ def _other_goals() -> list[Goal]:
 GOALS = [
     *(goal for name in DOWNLOADS for goal in _download_goals(name)),
     *(_wait_goal(name, each) for each in (TENFOLD_SHORT, TENFOLD_LONG) for name in STAFF_WORK),
+    *(_wait_goal(name, TENFOLD_SHORT) for name in OTHER_STAFF_WORK),
     *_page_goals("page: results"),
     *_page_goals("page: drill-down"),
     *_other_goals(),

@@ -34,10 +34,10 @@ from evalsite.formats.files import all_storable, parse_json
 from evalsite.formats.outputs.options import Options
 from evalsite.raters.shortfall import shortfall_of
 from evalsite.rating.pages.parts import public_url
-from evalsite.rating.progress import counted_judgments, progress_of
+from evalsite.rating.progress import progress_of
 from evalsite.reports import writers
 from evalsite.reports.preregistration.document import preregistration_of
-from evalsite.studies.lifecycle.collecting import is_collecting
+from evalsite.studies.lifecycle.collecting import counted_judgments, is_collecting
 from evalsite.studies.lifecycle.new_system import compare_new_system
 from evalsite.studies.lifecycle.states import Action, apply_action
 from evalsite.studies.models import Study

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from evalsite.raters.pay.reward_and_cost import estimate
 from evalsite.rating.assignment.shares import TURNED_AWAY
+from evalsite.studies.lifecycle.collecting import counted_judgments
 from evalsite.studies.models import Participation, Remark, Study
 
 ACTIVE_WITHIN = timedelta(minutes=5)
@@ -29,18 +30,6 @@ class Progress:
     flags: int  # tasks that were flagged or skipped
     median_seconds: float | None
     hourly_pay: float | None  # at that pace, for a rater who does a full load
-
-
-def counted_judgments(study: Study) -> int:
-    """Count the slots that hold a judgment which counts, which is the number that results give.
-
-    `Slot.filled` wouldn't do. It only says that a slot wants no judgment, as when its task was
-    skipped in a questionnaire, or its rater was excluded or erased after the study had filled.
-    """
-    placed = study.judgments.filter(surplus=False)
-    excluded = study.participations.filter(excluded=True)
-    # Subtracting joins only the excluded raters' judgments to their assignments, and not all.
-    return placed.count() - placed.filter(assignment__participation__in=excluded).count()
 
 
 def progress_of(study: Study) -> Progress:

@@ -16,8 +16,8 @@ def standings_of(study: Study, judged: Judged) -> list[Standing]:
     if any(each.by_hand for each in given):
         excluded = set(map(str, judged.excluded))
         return settling.standings(_as_rows(given), design, study.rating_scale, excluded)
-    counted = [each for each in given if each.participation not in judged.excluded]
-    return settling.standings_under(_as_arrays(counted, design, study.rating_scale), conditions=[])
+    counted = _as_arrays(judged.counted, design, study.rating_scale)
+    return settling.standings_under(counted, conditions=[])
 
 
 def _as_rows(judgments: list[StoredJudgment]) -> list[Rating]:

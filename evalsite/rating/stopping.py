@@ -112,9 +112,7 @@ def _apply(study: Study, stopped: list[Pair], standings: list[Standing], judged:
     state = sql.first_row("SELECT state FROM studies_study WHERE id = %s", study.pk)
     is_closed = state == (Study.State.CLOSED,)
     record.stopped = record.stopped if is_closed else stopped
-    record.judgments = sum(
-        not each.surplus and each.participation not in judged.excluded for each in judged.judgments
-    )
+    record.judgments = len(judged.counted)
     record.standings = list(map(as_stored, standings))
     record.save()
     if is_closed:

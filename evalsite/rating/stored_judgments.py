@@ -34,18 +34,25 @@ class Judged(NamedTuple):
     judgments: list[StoredJudgment]  # in the order that they came in
     excluded: set[int]  # the participations whose judgments don't count
 
+    @property
+    def counted(self) -> list[StoredJudgment]:
+        """The judgments that count in the results."""
+        placed = (each for each in self.judgments if not each.surplus)
+        return [each for each in placed if each.participation not in self.excluded]
+
 
 def read_judgments(study: Study, is_full: bool) -> Judged:
     """Read all of a study's judgments. Ask whether it `is_full` first, as more may be arriving."""
     # One query tells which pairs are over, since a look may resume one at any moment.
     unfinished = _unfinished_pairs(study) if is_full and not study.is_imported else None
     judgments, excluded, changed = _read(study, "given.study_id = %s", study.pk)
+    judged = Judged(judgments, excluded)
     if not study.is_imported:
         if changed & excluded:
             _mark_replacements(study, judgments, excluded)
         if unfinished is not None:
-            _forgo_the_rest(study, judgments, excluded, unfinished)
-    return Judged(judgments, excluded)
+            _forgo_the_rest(study, judged, unfinished)
+    return judged
 
 
 def judgments_of_tasks(study: Study, tasks: Collection[int]) -> Judged:
@@ -152,21 +159,12 @@ def _unfinished_pairs(study: Study) -> set[tuple[str, str]]:
     return set(wanting.values_list("task__system_a", "task__system_b").distinct())
 
 
-def _forgo_the_rest(
-    study: Study,
-    judgments: list[StoredJudgment],
-    excluded: set[int],
-    unfinished: set[tuple[str, str]],
-) -> None:
+def _forgo_the_rest(study: Study, judged: Judged, unfinished: set[tuple[str, str]]) -> None:
     """Take out of a full study's plan the judgments that it lacks and will never collect.
 
     They were skipped in a questionnaire, or excluded or erased after it had filled.
     """
-    counted = Counter(
-        (each.system_a, each.system_b)
-        for each in judgments
-        if not each.surplus and each.participation not in excluded
-    )
+    counted = Counter((each.system_a, each.system_b) for each in judged.counted)
     systems_compared = 1 if study.is_pairwise else 2
     lacking = {
         pair: study.planned_per_comparison - systems_compared * count
@@ -175,6 +173,6 @@ def _forgo_the_rest(
     }
     if not any(lacking.values()):
         return
-    for index, each in enumerate(judgments):
+    for index, each in enumerate(judged.judgments):
         if each.planned and (missing := lacking.get((each.system_a, each.system_b))):
-            judgments[index] = each._replace(planned=max(each.planned - missing, 1))
+            judged.judgments[index] = each._replace(planned=max(each.planned - missing, 1))

@@ -17,11 +17,11 @@ from evalsite.analysis.keeping.results import Ready
 from evalsite.analysis.keeping.work import Work
 from evalsite.analysis.task_index import Selection, TaskIndex
 from evalsite.formats.files import storable
-from evalsite.rating.progress import counted_judgments
 from evalsite.reports import writers
 from evalsite.staff.access import signed_in, study_for
 from evalsite.staff.recruiting import rater_link
 from evalsite.staff.waiting import ask_for, state_context, waiting_page
+from evalsite.studies.lifecycle.collecting import counted_judgments
 from evalsite.studies.models import Study
 from evalsite.studies.undo.archiving import is_listed_study
 

@@ -1,7 +1,19 @@
-"""Tell whether a study still wants judgments."""
+"""Tell how many judgments a study has, and whether it wants more."""
 
 from evalsite import sql
 from evalsite.studies.models import Study
+
+
+def counted_judgments(study: Study) -> int:
+    """Count the slots that hold a judgment which counts, which is the number that results give.
+
+    `Slot.filled` wouldn't do. It only says that a slot wants no judgment, as when its task was
+    skipped in a questionnaire, or its rater was excluded or erased after the study had filled.
+    """
+    placed = study.judgments.filter(surplus=False)
+    excluded = study.participations.filter(excluded=True)
+    # Subtracting joins only the excluded raters' judgments to their assignments, and not all.
+    return placed.count() - placed.filter(assignment__participation__in=excluded).count()
 
 
 def is_full(study: Study) -> bool:

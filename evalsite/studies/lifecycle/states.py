@@ -11,7 +11,7 @@ from evalsite.accounts.access import Account
 from evalsite.accounts.log.recording import note_subject
 from evalsite.formats.errors import InputError
 from evalsite.studies.lifecycle import presence
-from evalsite.studies.lifecycle.collecting import is_full
+from evalsite.studies.lifecycle.collecting import counted_judgments, is_full
 from evalsite.studies.lifecycle.privileges import check_may_collect
 from evalsite.studies.models import Study
 from evalsite.studies.spec.scale_direction import direction_problem
@@ -116,9 +116,8 @@ def close_study(study: Study) -> None:
     if study.state == Study.State.CLOSED:
         return
     if not is_full(study):
-        counted = study.judgments.filter(surplus=False, assignment__participation__excluded=False)
         study.disclosures.append(
-            f"The study was closed early, with {counted.count():,} of the "
+            f"The study was closed early, with {counted_judgments(study):,} of the "
             f"{study.judgments_wanted:,} judgments planned."
         )
     presence.free_idle_shares(study)
