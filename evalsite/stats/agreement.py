@@ -161,7 +161,8 @@ class _Units:
         """
         shares = sum_by(self.value, np.multiply(self.count, weights))  # [values]
         distance, by_chance = self._distances(level, shares)
-        observed, expected = np.dot(self.count * weights, distance), np.dot(shares, by_chance)
+        # Not `np.dot`, which would wake BLAS's threads, and leave them spinning.
+        observed, expected = np.sum(self.count * weights * distance), np.dot(shares, by_chance)
         # [kinds]: `by_chance` summed over a pair, and averaged over a rating's pairs.
         chance = by_chance[self.value]
         chance += (self._in_unit(chance) - chance) / self.others

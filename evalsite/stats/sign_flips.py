@@ -25,6 +25,10 @@ _TERMS_AT_ONCE = 256  # a term is a cluster or, beyond the single ones, eight cl
 _SINGLE_CLUSTERS = 8 * _TERMS_AT_ONCE
 _FEWEST_CLUSTERS = 16  # an estimate with fewer is padded with zeros
 _ESTIMATES_AT_ONCE = 512
+# A product with this many totals stays in the processor's cache. It is also too small for BLAS to
+# share among threads, which would spend longer waiting for each other than multiplying.
+_TOTALS_IN_A_PRODUCT = 1024
+_MOST_ESTIMATES_IN_A_PRODUCT = 16
 _BITS = np.array([[128], [64], [32], [16], [8], [4], [2], [1]], dtype=np.uint8)
 
 
@@ -36,7 +40,7 @@ class Signs:
     stream: int
     replicates: int
 
-    def blocks(self, terms: int) -> Iterator[Singles]:
+    def blocks(self, terms: int) -> Iterator[NDArray[np.int8]]:
         """Yield what multiplies each of the first `terms`, as [some terms, replicates]."""
         source = np.random.PCG64([self.seed, self.stream])
         for start in range(0, terms, _TERMS_AT_ONCE):
@@ -44,11 +48,14 @@ class Signs:
             # Each random byte holds the signs of eight clusters in one replicate.
             if start < _SINGLE_CLUSTERS:
                 packed = self._bytes(source, math.ceil(count / 8))
-                is_plus = (packed[:, None] & _BITS) > 0
-                pluses, clusters = is_plus.reshape(-1, self.replicates)[:count], 1
+                bits, clusters = (packed[:, None] & _BITS).reshape(-1, self.replicates)[:count], 1
             else:
-                pluses, clusters = np.bitwise_count(self._bytes(source, count)), 8
-            yield (pluses.view(np.int8) * 2 - clusters).astype(np.float32)
+                bits, clusters = self._bytes(source, count), 8
+            # In place, since fresh memory would cost more than the arithmetic.
+            sums = np.bitwise_count(bits, out=bits).view(np.int8)
+            sums += sums
+            sums -= clusters
+            yield sums
 
     def _bytes(self, source: np.random.PCG64, rows: int) -> NDArray[np.uint8]:
         size = rows * self.replicates
@@ -108,12 +115,21 @@ def _as_terms(magnitudes: Singles) -> Singles:
 
 def _from_totals(terms: Singles, signs: Signs) -> Floats:
     """Work out each estimate's total in every replicate, and return the mean of its squares."""
-    totals = np.zeros((len(terms), signs.replicates), dtype=np.float32)
+    estimates, width = terms.shape
+    together = min(estimates, _MOST_ESTIMATES_IN_A_PRODUCT)
+    step = _TOTALS_IN_A_PRODUCT // together // 16 * 16  # replicates, in whole vector registers
+    grouped = np.pad(terms, [(0, -estimates % together), (0, 0)]).reshape(-1, together, width)
+    parts = [slice(first, first + step) for first in range(0, signs.replicates, step)]
+    totals = np.zeros((len(parts), len(grouped), together, step), dtype=np.float32)
     start = 0
-    for block in signs.blocks(terms.shape[1]):
-        totals += terms[:, start : start + len(block)] @ block
+    for block in signs.blocks(width):
+        own_terms = grouped[..., start : start + len(block)]
+        for own_totals, part in zip(totals, parts, strict=True):
+            products = own_terms @ block[:, part].astype(np.float32)
+            own_totals[..., : products.shape[-1]] += products
         start += len(block)
-    return np.asarray(np.square(totals).mean(axis=1, dtype=np.float64))
+    squares = np.square(totals, out=totals).sum(axis=(0, 3), dtype=np.float64)
+    return np.asarray(squares.ravel()[:estimates] / signs.replicates)
 
 
 def _from_products(magnitudes: Singles, signs: Signs) -> Floats:
@@ -130,5 +146,5 @@ def _from_products(magnitudes: Singles, signs: Signs) -> Floats:
 
 @lru_cache(maxsize=16)
 def _mean_products(signs: Signs, clusters: int) -> Floats:
-    (drawn,) = signs.blocks(clusters)
+    drawn = next(signs.blocks(clusters)).astype(np.float32)
     return np.asarray((drawn @ drawn.T).astype(np.float64) / signs.replicates)

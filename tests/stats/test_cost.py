@@ -53,6 +53,14 @@ def test_the_bootstrap_equals_flipping_every_sign(length, tolerance):
         assert variance == pytest.approx(np.mean(totals**2), rel=tolerance)
 
 
+def test_estimates_that_are_bootstrapped_together_get_the_variances_that_they_would_alone():
+    sums = np.random.default_rng(1).normal(size=(21, 300)).astype(np.float32)
+    signs = Signs(7, 1, 150)
+    alone = [sign_flip_variances(own, np.array([300]), signs)[0] for own in sums]
+    together = sign_flip_variances(sums.ravel(), np.full(21, 300), signs)
+    assert together == pytest.approx(alone, rel=1e-5)
+
+
 @pytest.mark.parametrize("design", ["pairwise", "absolute"])
 def test_the_size_of_a_batch_changes_no_figure(design, monkeypatch):
     rows = votes(4, 200)

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from scipy import special
+from scipy import sparse, special
 
 from evalsite.stats.influence import (
     Table,
@@ -124,7 +124,11 @@ class Fit:
         """
         clusters = codes[self.rows].astype(np.int32)
         shape = len(self.wins), int(clusters.max()) + 1
-        by_a, by_b = (Table((values, (own, clusters)), shape=shape) for own in (self.a, self.b))
+        # By way of columns, each row's entries arrive in order, and needn't be sorted.
+        by_a, by_b = (
+            sparse.csc_array((values, (own, clusters)), shape=shape).tocsr()
+            for own in (self.a, self.b)
+        )
         return by_a, by_b
 
     def gradients(self, codes: Ints) -> Table:

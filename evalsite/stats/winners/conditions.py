@@ -6,6 +6,7 @@ hand may take a winner away, but never make one. Nor may a bootstrap that is kno
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from operator import attrgetter
 
 from evalsite.stats.intervals import Method
 from evalsite.stats.planned_sizes import keeping_complete
@@ -37,7 +38,7 @@ def usual_conditions(
     default_method = replace(method, resample="both")
     if method != default_method:
         conditions.append(Condition(BY_DEFAULT_METHOD, counted, default_method))
-    if any(row.by_hand for row in rows):
+    if any(map(attrgetter("by_hand"), rows)):
         ratings = tabulate(without_hand_changes(rows, excluded), counted.design, counted.scale)
         conditions.append(Condition(WITHOUT_HAND_CHANGES, ratings, default_method))
     return conditions
