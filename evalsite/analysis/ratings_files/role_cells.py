@@ -3,6 +3,7 @@
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
 from sys import intern
 
 from evalsite.analysis.export_columns import FORMAT_VERSION
@@ -32,11 +33,16 @@ class RoleCells:
         self.item = remembered(self._item)
         self.parts_of_id = remembered(self._parts_of_id)
         self.rater = remembered(self._rater)
-        self.name = remembered(self._name)
         self.stated_scale = remembered(self._stated_scale)
         self.a_first = remembered(self._a_first)
         self.planned = remembered(self._planned)
         self.by_hand = remembered(self._by_hand)
+
+    def names(self, texts: Iterable[str], role: str) -> Iterator[str]:
+        """Return the name in each cell of a role that has few names, as systems and criteria do."""
+        texts = list(texts)
+        names = {text: self._name(text, role) for text in set(texts)}
+        return map(names.__getitem__, texts)
 
     def _name(self, text: str, role: str, limit: int = MAX_NAME_LENGTH) -> str:
         """Return the checked name in a role's cell, normalised, and interned to save memory."""

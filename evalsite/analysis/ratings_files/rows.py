@@ -204,12 +204,12 @@ class RowReader:
         if not self.first_place_without_rater and "" in lists["rater"]:
             self.first_place_without_rater = block.places[lists[_ROW][lists["rater"].index("")]]
         criteria = lists.get("criterion", SOLE_CRITERION)
-        lists["criterion"] = map(cells.name, criteria, repeat("criterion"))
+        lists["criterion"] = cells.names(criteria, "criterion")
         if not self._is_pairwise:
-            lists["system_a"] = map(cells.name, lists["system"], repeat("system"))
+            lists["system_a"] = cells.names(lists["system"], "system")
             return
         for role in ("system_a", "system_b"):
-            lists[role] = map(cells.name, lists[role], repeat(role))
+            lists[role] = cells.names(lists[role], role)
         if dropped := lists.drop(map(_is_one_system, *self._pairs(lists))):
             self.left_out["ratings of a system compared with itself"] += dropped
 

@@ -1,11 +1,13 @@
 """Turn a web page into the tagged text that `evalsite.formats.documents` reads."""
 
 from functools import lru_cache
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
-from bs4 import BeautifulSoup, Tag
-
 from evalsite.formats.documents import tagged
+
+if TYPE_CHECKING:
+    from bs4 import BeautifulSoup, Tag
 
 _BLOCKS = ["title", "p", "h1", "h2", "h3", "h4", "h5", "h6"]
 
@@ -16,6 +18,8 @@ def html_to_tagged(page: str, url: str = "") -> str:
 
     The block that the URL's fragment points at, or else the next one, is marked as the <anchor>.
     """
+    from bs4 import BeautifulSoup  # slow to load, and most commands never need it
+
     soup = BeautifulSoup(page, "lxml")
     for hidden in soup(["script", "style", "template", "noscript", "svg"]):
         hidden.decompose()
@@ -29,7 +33,7 @@ def html_to_tagged(page: str, url: str = "") -> str:
     return "\n".join(lines)
 
 
-def _anchored_block(soup: BeautifulSoup, fragment: str) -> Tag | None:
+def _anchored_block(soup: "BeautifulSoup", fragment: str) -> "Tag | None":
     target = fragment and (soup.find(id=fragment) or soup.find("a", attrs={"name": fragment}))
     if not target:
         return None

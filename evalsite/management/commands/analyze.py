@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
+from evalsite.formats.garbage import collection_paused
 from evalsite.management import sources
 from evalsite.management.base import EvalsiteCommand, add_json_option
 from evalsite.reports.plain_text import report_as_text
@@ -18,6 +19,7 @@ class Command(EvalsiteCommand):
         sources.add_analysis_options(parser)
         add_json_option(parser)
 
+    @collection_paused()  # Each collection would walk through all the ratings.
     def handle(self, *args: Any, **options: Any) -> None:
         dataset = sources.load_sources(options["sources"], options)
         report = dataset.analyse(sources.method_from(options), options["by"])
