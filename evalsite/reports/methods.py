@@ -7,6 +7,7 @@ from evalsite.reports.import_notes import notes_on_study, scale_was_guessed
 from evalsite.reports.methods_of_breakdowns import describe_breakdowns
 from evalsite.reports.methods_of_verdicts import describe_verdict_rules
 from evalsite.stats.report import Report
+from evalsite.stats.winners.bradley_terry import MOST_SYSTEMS_BOOTSTRAPPED
 
 
 def methods_paragraph(report: Report) -> str:
@@ -100,6 +101,11 @@ def _describe_methods(report: Report) -> list[str]:
             "Systems were ranked by a Bradley-Terry model (Bradley and Terry 1952), a tie counting "
             "half a win."
         )
+        if len(report.systems) > MOST_SYSTEMS_BOOTSTRAPPED:
+            sentences.append(
+                f"Where over {MOST_SYSTEMS_BOOTSTRAPPED} systems are ranked together, the ranges "
+                "of their ranks use the sandwich variances to which the wild bootstrap converges."
+            )
     return sentences
 
 

@@ -4,6 +4,7 @@ Raters never wait for the turn. PostgreSQL needs none of this, since a change is
 """
 
 import logging
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -109,3 +110,7 @@ def _lock() -> BaseFileLock:
 def _lock_beside(database: str) -> BaseFileLock:
     """Return a lock that each thread takes for itself, and that ends with its process."""
     return FileLock(f"{Path(database).resolve()}-turn")
+
+
+# A lock can't be used in a forked process, and `serve` forks its web processes after migrating.
+os.register_at_fork(after_in_child=_lock_beside.cache_clear)
