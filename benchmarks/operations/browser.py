@@ -48,7 +48,7 @@ class Browser:
                 self.address, self.page = reply.url, Output.of(reply.iter_content(CHUNK_BYTES))
             if not reply.ok:
                 raise OperationError(f"status {reply.status_code}: {self.page.complaint()}")
-            if (later := self._where_to_look_again(reply)) is None:
+            if (later := self._where_to_look_again()) is None:
                 return self.page
             self.progress_pages += 1
             time.sleep(SECONDS_BETWEEN_RELOADS)
@@ -62,10 +62,8 @@ class Browser:
         kept = [(name, value) for name, value in _fields(form) if name not in changes]
         return FilledForm(str(form.get("action", "")), [*kept, *changes.items()])
 
-    def _where_to_look_again(self, reply: requests.Response) -> str | None:
+    def _where_to_look_again(self) -> str | None:
         """Return the address that a page of progress gives, or None for any other reply."""
-        if "Refresh" in reply.headers:
-            return reply.headers["Refresh"].partition("url=")[2]
         link = _LINK_OF_A_PART_TO_COME.search(self.page.text)
         return html.unescape(link[1]) if link else None
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
@@ -65,8 +66,12 @@ class _Rater:
 @contextmanager
 def rater_at_work(setting: Setting, cost: Cost) -> Iterator[None]:
     """Launch a small study, have a rater work on it during the block, and note the longest wait."""
-    Api("POST corpora/other/outputs", file=FILE).call(setting, Cost())
-    study = json.loads(Api("POST studies?launch=true", _STUDY).call(setting, Cost()).text)
+    assert setting.browser
+    # The operation may go on from the page that staff have open.
+    with Browser(setting.browser.address) as another:
+        apart = replace(setting, browser=another)
+        Api("POST corpora/other/outputs", file=FILE).call(apart, Cost())
+        study = json.loads(Api("POST studies?launch=true", _STUDY).call(apart, Cost()).text)
     rater = _Rater(study["rater_link"], setting.limits.seconds)
     rater.take_step()
     rater.take_step()

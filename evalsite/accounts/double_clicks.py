@@ -15,11 +15,11 @@ from django.shortcuts import render
 from django.utils.crypto import salted_hmac
 
 from evalsite.accounts.log.recording import recording
-from evalsite.accounts.middleware import Handler
+from evalsite.accounts.middleware import RATERS_PATHS, Handler
 from evalsite.accounts.submissions import Reply, StillRunningError, SubmittedForm
 
 # A rater's second click waits on the rater's own row. The API has no forms.
-_NOT_GUARDED = ("/rate/", "/join/", "/resume/", "/api/")
+_NOT_GUARDED = (*RATERS_PATHS, "/api/")
 SENT_TWICE = "That form was sent more than once, and was carried out only once."
 
 

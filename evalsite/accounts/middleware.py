@@ -13,6 +13,8 @@ from evalsite.accounts.api_tokens import token_owner
 MAX_UPLOAD_BYTES = 256 * 2**20
 MAX_STRANGER_BYTES = 128 * 2**10
 
+RATERS_PATHS = ("/rate/", "/join/", "/resume/")  # how the addresses of their pages begin
+
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"

@@ -10,7 +10,6 @@ from evalsite.analysis.keeping.results import Failed, Ready, UnderWay, result_or
 from evalsite.analysis.keeping.work import Work
 
 TICKET = "run"  # in the query of a page that waits
-SECONDS_BETWEEN_RELOADS = 1
 
 
 def ask_for(request: HttpRequest, work: Work) -> Ready | UnderWay | Failed:
@@ -21,13 +20,10 @@ def ask_for(request: HttpRequest, work: Work) -> Ready | UnderWay | Failed:
 def waiting_page(
     request: HttpRequest, template: str, context: dict[str, Any], state: UnderWay | Failed
 ) -> HttpResponse:
-    """Show a page without its results, and say why. While they are coming, it reloads itself."""
-    response = render(request, template, context | state_context(state))
+    """Show a page without its results, and say why. While they are coming, it asks for them."""
+    response = render(request, template, context | state_context(state) | {"keeps_asking": True})
     if isinstance(state, UnderWay):
-        query = request.GET.copy()
-        query[TICKET] = state.ticket
         response.status_code = 202
-        response["Refresh"] = f"{SECONDS_BETWEEN_RELOADS}; url=?{query.urlencode()}"
         response["Cache-Control"] = "no-store"
     return response
 

@@ -128,6 +128,14 @@ def test_texts_can_come_from_files_of_their_own(tmp_path, admin_client):
         assert admin_client.get(f"/studies/copy/{path}").status_code == 200
 
 
+def test_a_system_that_lacks_the_responses_which_others_have_is_named(tmp_path):
+    (tmp_path / "r.csv").write_text("item,rater,system,rating\n1,a,xy,3\n1,a,yx,5\n2,a,xy,4\n")
+    (tmp_path / "o.csv").write_text("item,system,response\n1,xy,Yes\n")
+    options = (tmp_path / "r.csv", "--scale=1-5", f"--texts={tmp_path / 'o.csv'}")
+    assert "no responses for: yx." in command("import_ratings", "apart", *options)
+    assert "no responses" not in command("import_ratings", "one", *options, "--rename=yx=xy")
+
+
 def test_a_pair_rated_both_ways_round_is_stored_in_alphabetical_order(tmp_path):
     pairs = [[f"a{number}", f"b{number}"] for number in range(10, 30)]
     rows = "".join(f"1,{a},{b},4\n1,{b},{a},2\n" for a, b in pairs)

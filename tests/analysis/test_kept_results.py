@@ -1,6 +1,8 @@
 """Results are kept until anything that they depend on changes. The raters are simulated."""
 
+import html
 import json
+import re
 import time
 from datetime import timedelta
 from urllib.parse import parse_qs
@@ -258,7 +260,8 @@ def test_a_large_study_shows_progress_while_a_child_works(study, admin_client, m
     page = admin_client.get("/studies/trial/tasks/", {"page": 1})
     assert page.status_code == 202
     assert "<progress" in page.text
-    query = parse_qs(page["Refresh"].partition("url=?")[2])
+    reloaded = re.search(r'"refresh" content="1; url=\?([^"]*)', page.text)[1]
+    query = parse_qs(html.unescape(reloaded))
     assert query == {"page": ["1"], "run": [KeptResult.objects.get().ticket]}
     assert admin_client.get("/studies/trial/tasks/").context["ticket"] == query["run"][0]
     while (page := admin_client.get("/studies/trial/tasks/", query)).status_code == 202:

@@ -78,6 +78,14 @@ def test_dstc7s_own_files_of_ratings_give_the_published_means(signed_in, referen
     submit(page, "Import")
     expect(page.locator("main")).to_contain_text("Ratings imported: 66,000.")
 
+    # So large a study's results take a while, and the wait mustn't close a menu.
+    page.get_by_text("Download", exact=True).click()
+    page.get_by_role("link", name="Show the results").wait_for()
+    expect(page.get_by_role("link", name="Judgments (CSV)")).to_be_visible()
+    page.goto(f"{signed_in[1]}/studies/dstc7/tasks/#end")
+    page.get_by_text("most disputed first").wait_for()
+    assert page.url.endswith("#end")
+
 
 def test_dstc7s_own_files_of_dialogues_are_given_their_splits(signed_in, reference_data):
     folder = reference_data / "corpora/dstc7_sample"

@@ -261,7 +261,8 @@ def test_consent_mentions_a_third_party(system, default_address, is_told, monkey
     page = ClientRater(study, "r", consent=False).page
     assert "My own words." in page
     assert ("third party" in page) == is_told
-    assert not re.search("wren|openai|invalid", page, re.IGNORECASE)
+    without_random_tokens = re.sub(r"\w{32,}", "", page)
+    assert not re.search("wren|openai|invalid", without_random_tokens, re.IGNORECASE)
 
 
 def test_a_name_stays_hidden_in_the_later_replies_of_its_conversation():

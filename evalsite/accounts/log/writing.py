@@ -1,7 +1,6 @@
 """Write the log's entries, for every request that changes something or gives out real ids."""
 
 from collections import defaultdict
-from collections.abc import Callable
 
 from django.contrib.auth.models import User
 from django.http import HttpRequest
@@ -9,14 +8,13 @@ from django.http.response import HttpResponseBase
 
 from evalsite.accounts.log.recording import Recording, Subject, recording
 from evalsite.accounts.log.wording import describe
+from evalsite.accounts.middleware import RATERS_PATHS, Handler
 from evalsite.accounts.models import Event, Project
 
 MOST_SUBJECTS_NAMED = 10
 # What raters do is data, and must not be slowed down. Signing in and out changes no one's work.
-_NOT_LOGGED = ("/rate/", "/join/", "/resume/", "/admin/login/", "/admin/logout/")
+_NOT_LOGGED = (*RATERS_PATHS, "/admin/login/", "/admin/logout/")
 _READING_METHODS = ("GET", "HEAD", "OPTIONS")
-
-Handler = Callable[[HttpRequest], HttpResponseBase]
 
 
 def log_requests(handle: Handler) -> Handler:

@@ -83,6 +83,7 @@ def _dataset(path: Path, reader: RowReader, reading: Reading) -> Dataset:
     of_latest_try = compress(rows, ratings.get(PLANNED_ALONE))
     sizes = zip(of_latest_try, filter(None, ratings.get(PLANNED_ALONE)), strict=True)
     latest_try = [row._replace(planned=size) for row, size in sizes]
+    text_remarks = _remarks_on_missing_responses(ratings)
     ratings.clear()  # The reader refers to itself, and so isn't freed at once.
     return Dataset(
         name=path.name,
@@ -106,6 +107,7 @@ def _dataset(path: Path, reader: RowReader, reading: Reading) -> Dataset:
             *described.remarks(),
             *direction_remarks,
             *rename_remarks,
+            *text_remarks,
         ],
         interim=reader.interim,
         lacks_raters=LACKS_RATERS in shape.roles,
@@ -126,6 +128,21 @@ def _remarks_on_layout(shape: Shape) -> list[str]:
         return shape.remarks
     roles = [f"{role} = {sheet.table.columns[column]}" for role, column in shape.roles.items()]
     return [f"Layout: {sheet.layout}. Columns: {', '.join(roles) or 'none'}.", *shape.remarks]
+
+
+def _remarks_on_missing_responses(ratings: Lists) -> list[str]:
+    """Name the systems that have no texts, if others have. A name may be spelt in two ways."""
+    if "response_a" not in ratings:
+        return []
+    rated, with_texts = set(), set()
+    for side in "ab":
+        systems = ratings.get(f"system_{side}")
+        rated.update(systems)
+        with_texts.update(compress(systems, ratings.get(f"response_{side}")))
+    lacking = sorted(rated - with_texts - {""})
+    if not lacking or not with_texts:
+        return []
+    return [f"The files have ratings but no responses for: {', '.join(lacking)}."]
 
 
 def _notes_on_model(path: Path, models: set[str]) -> list[str]:

@@ -54,8 +54,8 @@ def spare_judgments(study: Study, reserved: int, enough: int) -> int:
     """Count the wanted judgments that are set aside for nobody, but stop counting at `enough`."""
     if study.questionnaire:
         return min(_spare_seats(study) * study.task_count, enough)
-    query = f"SELECT count(*) FROM (SELECT 1 {_UNFILLED} LIMIT %s) slots"
-    return max(int(sql.one_value(query, study.pk, reserved + enough)) - reserved, 0)
+    query = f"SELECT count(*) FROM (SELECT 1 {_UNFILLED} LIMIT %s OFFSET %s) slots"
+    return int(sql.one_value(query, study.pk, enough, reserved))
 
 
 def share_for_newcomer(study: Study, reserved: int) -> int:
