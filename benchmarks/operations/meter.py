@@ -140,7 +140,8 @@ def _working_peak(
     rise = {pid: last[pid].peak_megabytes - first[pid].peak_megabytes for pid in first}
     standing_by = set()
     if web_processes:
-        enough = max(WORKING_SHARE * sum(spent.values()), WORKING_CPU_SECONDS)
+        of_new_processes = sum(last[pid].own_cpu for pid in last.keys() - first.keys())
+        enough = max(WORKING_SHARE * (sum(spent.values()) + of_new_processes), WORKING_CPU_SECONDS)
         standing_by = {p for p in first if spent[p] < enough and rise[p] < WORKING_MEGABYTES}
         answering = max(web_processes, key=lambda pid: (spent.get(pid, 0), rise.get(pid, 0)))
         standing_by.discard(answering)

@@ -1,6 +1,5 @@
 """The base class of every command, and the options and argument types that commands share."""
 
-import json
 import os
 import sys
 from argparse import ArgumentTypeError
@@ -13,6 +12,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser, cal
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
+from pydantic_core import to_json
 
 from evalsite.accounts.log.recording import recording
 from evalsite.accounts.log.wording import describe
@@ -88,7 +88,9 @@ class EvalsiteCommand(BaseCommand):
 
     def report(self, options: dict[str, Any], data: Any, text: str) -> None:
         """Print `data` as JSON if --json was given, and otherwise print `text`."""
-        self.stdout.write(json.dumps(data, indent=2, allow_nan=False) if options["json"] else text)
+        if options["json"]:  # Python's own encoder takes ten times as long when it indents.
+            text = to_json(data, indent=2, ensure_ascii=True, inf_nan_mode="null").decode()
+        self.stdout.write(text)
 
     def warn(self, warnings: list[str]) -> None:
         for warning in warnings:
