@@ -139,7 +139,7 @@ WATCHING = [
     Op("raters", "judged", Page(f"{STUDY}/raters/", again=True), Says("rater-0002")),
     Op("one rater", "judged", Page(f"{STUDY}/raters/rater-0002/"), Says("rater-0002"),
        streams=True),
-    Op("payments", "judged", Page(f"{STUDY}/payments/"), Says("rater-0002")),
+    Op("payments", "judged", Page(f"{STUDY}/payments/"), Says(r"Approved: [^<]*</dt><dd>[1-9]")),
     Op("list of payments", "judged", Page(f"{STUDY}/amounts.csv"), Says("past-")),
     Op("preregistration", "judged", Command("preregistration study"), TASKS, streams=True),
 ]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 from evalsite.corpora.models import Item
+from evalsite.corpora.store import batches
 from evalsite.formats.errors import InputError
 from evalsite.reports.cells import Table, label, number
 from evalsite.systems.coverage import shared_items
@@ -23,11 +24,13 @@ COLUMNS = {  # each metric's key: (its heading, its number format)
     "distinct2": ("Distinct-2", ".3f"),
     "length": ("Length", ".1f"),
 }
+_ITEMS_AT_ONCE = 500  # Django fetches their dialogues with a query that SQLite refuses at 1,000.
 
 
 def score_systems(systems: Sequence[System], limit: int, options: Options) -> dict[str, Scores]:
     """Score each system on the first `limit` items that all of them answered, keyed by name."""
-    items = list(shared_items(systems).prefetch_related("dialogue__document")[:limit])
+    wanted = shared_items(systems).prefetch_related("dialogue__document")[:limit]
+    items = list(wanted.iterator(_ITEMS_AT_ONCE))
     if not items:
         raise InputError("These systems have no item that they all answered. Choose fewer systems.")
     # A corpus may withhold some references. Skip those items, unless that would leave none.
@@ -51,7 +54,9 @@ def score_systems(systems: Sequence[System], limit: int, options: Options) -> di
 
 
 def _replies(system: System, items: Sequence[Item]) -> list[str]:
-    by_item = dict(system.responses.values_list("item_id", "text"))
+    by_item: dict[int, str] = {}
+    for some in batches(items, _ITEMS_AT_ONCE):
+        by_item.update(system.responses.filter(item__in=some).values_list("item_id", "text"))
     return [by_item[item.pk] for item in items]
 
 

@@ -39,3 +39,10 @@ def test_with_one_reference_the_human_reply_is_not_scored_against_itself(tmp_pat
 def test_with_other_references_it_is_a_system_like_the_rest(tmp_path):
     scores = import_corpus(tmp_path, references=["A shark eats people."])
     assert 0 < scores["human"]["bleu4"] == scores["<mine>"]["bleu4"] < 1
+
+
+def test_a_thousand_items_with_documents_of_their_own_are_scored(tmp_path):
+    rows = "".join(f"{n},Hello {n}?,Text {n}.,Reply {n}\n" for n in range(1001))
+    (tmp_path / "out.csv").write_text(f"item,context,document,mine\n{rows}")
+    command("import_outputs", "many", tmp_path / "out.csv")
+    assert command_json("score", "--corpus=many")["mine"]["items"] == 1000
