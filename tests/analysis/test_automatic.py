@@ -44,5 +44,5 @@ def test_with_other_references_it_is_a_system_like_the_rest(tmp_path):
 def test_a_thousand_items_with_documents_of_their_own_are_scored(tmp_path):
     rows = "".join(f"{n},Hello {n}?,Text {n}.,Reply {n}\n" for n in range(1001))
     (tmp_path / "out.csv").write_text(f"item,context,document,mine\n{rows}")
-    command("import_outputs", "many", tmp_path / "out.csv")
+    command("import_outputs", "many", tmp_path / "out.csv", "--column=system=mine")
     assert command_json("score", "--corpus=many")["mine"]["items"] == 1000
