@@ -1,10 +1,13 @@
 """Write many rows in short transactions. The rows of each are worked out before it begins."""
 
+import json
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
+from django.db import connection
 from django.db.models import Model, QuerySet
+from django.db.models.expressions import RawSQL
 
 from evalsite import sql
 from evalsite.writes import pacing
@@ -70,7 +73,7 @@ def save(instances: Iterable[Model], fields: Sequence[str]) -> None:
 def update(rows: QuerySet[M], **values: Any) -> None:
     """Set these values in the rows that the query selects now."""
     every = rows.model._default_manager
-    _write_by_id(rows, lambda ids: every.filter(pk__in=ids).update(**values))
+    _write_by_id(rows, lambda ids: every.filter(pk__in=RawSQL(*_select(ids))).update(**values))
 
 
 def delete(rows: QuerySet[M], cascade: bool = False) -> None:
@@ -85,9 +88,20 @@ def delete(rows: QuerySet[M], cascade: bool = False) -> None:
         if cascade:
             every.filter(pk__in=ids).delete()
         else:
-            sql.execute(f"DELETE FROM {table} WHERE id IN ({', '.join(map(str, ids))})")
+            query, values = _select(ids)
+            sql.execute(f"DELETE FROM {table} WHERE id IN ({query})", *values)
 
     _write_by_id(rows, delete_batch)
+
+
+def _select(ids: list[int]) -> tuple[str, list[object]]:
+    """Return a query that gives these ids, and its values. Its text is the same for any ids.
+
+    SQLite's driver keeps the last 128 statements, and one that lists a batch is large.
+    """
+    if connection.vendor == "sqlite":
+        return "SELECT value FROM json_each(%s)", [json.dumps(ids)]
+    return "SELECT unnest(%s::bigint[])", [ids]
 
 
 def _write_by_id(rows: QuerySet[M], write: Callable[[list[int]], object]) -> None:

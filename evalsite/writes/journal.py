@@ -29,8 +29,9 @@ _TABLES = (
     "journal_held (name TEXT, id INTEGER, is_new INTEGER, PRIMARY KEY (name, id))",
 )
 # A step needn't wait for the disk, since `close` does before anyone is told of success. The cache
-# (in KB, as it is negative) holds the index of slots, which are written in random order.
-_SETTINGS = {"synchronous": "NORMAL", "cache_size": "-65536"}
+# (in KB, as it is negative) holds the indexes that are written in random order, such as that of
+# half a million slots by their task. Any long change fills it, so its size adds to the peak memory.
+_SETTINGS = {"synchronous": "NORMAL", "cache_size": "-8192"}
 # These rows are large, and are made again when they are wanted.
 _NOT_WORTH_UNDOING = ("analysis.keptresult",)
 

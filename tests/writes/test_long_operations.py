@@ -21,7 +21,7 @@ from evalsite.studies.undo.adding import add_systems
 from evalsite.studies.undo.deleting import delete
 from evalsite.studies.undo.renaming import rename_system
 from evalsite.studies.undo.replacing import replace_files
-from evalsite.systems.models import System
+from evalsite.systems.models import Response, System
 from evalsite.systems.outputs import import_outputs
 from evalsite.writes import bulk, journal, pacing
 from evalsite.writes.turns import clear_leftovers
@@ -167,6 +167,27 @@ def test_a_launch_after_a_crashed_one_has_each_slot_once():
     launch_study(trial)
     positions = sorted(trial.slots.values_list("position", flat=True))
     assert positions == list(range(trial.judgments_wanted))
+
+
+def test_every_batch_of_a_deletion_or_an_update_has_the_same_statement():
+    """SQLite's driver keeps each statement that it meets, so different ones would fill memory."""
+    add_outputs(ITEMS)
+    first = Response.objects.earliest("pk")
+    others = Response.objects.exclude(pk=first.pk)
+    statements = []
+
+    def note_writes(execute, statement, *arguments):
+        if statement.startswith(("UPDATE", "DELETE")):
+            statements.append(statement)
+        return execute(statement, *arguments)
+
+    with connection.execute_wrapper(note_writes):
+        bulk.update(others, text="changed")
+        assert set(others.values_list("text", flat=True)) == {"changed"}
+        bulk.delete(others)
+    assert list(Response.objects.values_list("pk", "text")) == [(first.pk, first.text)]
+    assert len(statements) > 4
+    assert len(set(statements)) == 2
 
 
 def test_long_texts_make_a_batch_smaller(monkeypatch):
