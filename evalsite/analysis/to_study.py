@@ -1,18 +1,21 @@
 """Store ratings collected elsewhere as a closed study, with the same pages as any other study."""
 
+import json
+from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from django.core.exceptions import ValidationError
+from django.db.models import Model, QuerySet
 from django.db.models.functions import Greatest, Least
 from django.utils import timezone
 
 from evalsite.accounts.models import Project, default_project
 from evalsite.analysis.dataset import Dataset
 from evalsite.corpora.models import Unit
-from evalsite.corpora.store import BATCH_SIZE, batches
 from evalsite.formats.errors import InputError
+from evalsite.formats.garbage import collection_paused
 from evalsite.raters.models import Pool, Rater
 from evalsite.stats.ratings import Rating, Text
 from evalsite.studies.models import Assignment, Judgment, Participation, Study, StudyItem, Task
@@ -29,39 +32,24 @@ class _ImportedJudgment(NamedTuple):
     ratings: dict[str, float]  # by criterion
 
 
+class _ImportedTask(NamedTuple):
+    pk: int
+    item_pk: int
+    responses: list[str | None]  # those of system A and system B, if all its raters saw the same
+
+
+_TaskKey = tuple[str, str, str]  # the item, system A and system B
+
+
 @all_or_nothing()
+@collection_paused()
 def store_as_study(slug: str, dataset: Dataset, project: Project | None = None) -> Study:
     """Create a closed study from a dataset's ratings, with a new pool for its raters."""
     study = _new_study(slug, dataset, project or default_project())
     tasks = _store_tasks(study, dataset)
     judgments = list(_judgments(dataset.rows))
     raters = _store_raters(study, dataset, Counter(each.row.rater for each in judgments))
-
-    for batch in batches(judgments, BATCH_SIZE):
-        assignments = [
-            Assignment(
-                participation=raters[row.rater],
-                task=(task := tasks[row.item, row.system_a, row.system_b]),
-                item_id=task.item_id,
-                a_first=row.a_first,
-                repeat=repeat,
-                state=Assignment.State.ANSWERED,
-            )
-            for row, repeat, _ in batch
-        ]
-        bulk.insert(assignments)
-        bulk.insert(
-            Judgment(
-                study=study,
-                assignment=assignment,
-                ratings=ratings,
-                seconds=row.seconds,
-                planned=row.planned,
-                by_hand=row.by_hand,
-                responses=_own_responses(row, assignment.task),
-            )
-            for assignment, (row, _, ratings) in zip(assignments, batch, strict=True)
-        )
+    _store_judgments(study, judgments, tasks, raters)
     study.items = study.shown_items.count()
     study.task_count = _count_tasks(study)
     study.save()
@@ -78,10 +66,60 @@ def _count_tasks(study: Study) -> int:
     return study.tasks.values_list("item", Least(*systems), Greatest(*systems)).distinct().count()
 
 
-def _own_responses(row: Rating, task: Task) -> list[str | None] | None:
-    """Return the responses that a rating was about, or None if they are those of its task."""
+def _store_judgments(
+    study: Study,
+    judgments: list[_ImportedJudgment],
+    tasks: dict[_TaskKey, _ImportedTask],
+    raters: dict[str, Participation],
+) -> None:
+    """Store each judgment with the assignment that it answers."""
+    now = timezone.now()
+    its_tasks = [tasks[_task_key(each.row)] for each in judgments]
+    # In random order, nearly every token would rewrite another page of their index.
+    tokens = sorted(new_token() for _ in judgments)
+    bulk.insert_rows(
+        Assignment,
+        ["participation_id", "task_id", "item_id", "a_first", "repeat", "token"],
+        (
+            (raters[row.rater].pk, task.pk, task.item_pk, row.a_first, repeat, token)
+            for (row, repeat, _), task, token in zip(judgments, its_tasks, tokens, strict=True)
+        ),
+        state=Assignment.State.ANSWERED,
+        shown_at=now,
+    )
+    ids = _ids_in_order(Assignment.objects.filter(participation__study=study))
+    bulk.insert_rows(
+        Judgment,
+        ["assignment_id", "ratings", "seconds", "planned", "by_hand", "responses"],
+        (
+            (
+                pk,
+                json.dumps(given),
+                row.seconds,
+                row.planned,
+                row.by_hand,
+                _own_responses(row, task),
+            )
+            for (row, _, given), task, pk in zip(judgments, its_tasks, ids, strict=True)
+        ),
+        study=study,
+        created_at=now,
+    )
+
+
+def _ids_in_order(rows: QuerySet[Model]) -> Iterable[int]:
+    """Return the ids of some rows, in the order in which the rows were stored."""
+    return array("q", rows.order_by("pk").values_list("pk", flat=True).iterator())
+
+
+def _task_key(row: Rating) -> _TaskKey:
+    return row.item, row.system_a, row.system_b
+
+
+def _own_responses(row: Rating, task: _ImportedTask) -> str | None:
+    """Return the responses that a rating was about as JSON, or None if they are its task's."""
     responses = [_words(row.response_a), _words(row.response_b)]
-    return None if responses == [task.response_a, task.response_b] else responses
+    return None if responses == task.responses else json.dumps(responses)
 
 
 def _words(text: Text | None) -> str | None:
@@ -143,38 +181,39 @@ def _new_study(slug: str, dataset: Dataset, project: Project) -> Study:
     )
 
 
-def _store_tasks(study: Study, dataset: Dataset) -> dict[tuple[str, str, str], Task]:
-    """Store the items and tasks, and return the tasks by item, system A and system B."""
-    items = {}
-    for key in dict.fromkeys(row.item for row in dataset.rows):
-        turns = dataset.turns.get(key, [])
-        snippet = dataset.documents.get(key, "")
-        metadata = dataset.metadata.get(key, {})
-        items[key] = StudyItem(
-            study=study, key=key, turns=turns, snippet=snippet, metadata=metadata
+def _store_items(study: Study, dataset: Dataset) -> dict[str, int]:
+    """Store the items, and return their ids by key."""
+    rows = (
+        (
+            key,
+            json.dumps(dataset.turns.get(key, [])),
+            dataset.documents.get(key, ""),
+            json.dumps(dataset.metadata.get(key, {})),
         )
-    bulk.insert(items.values())
+        for key in dict.fromkeys(row.item for row in dataset.rows)
+    )
+    bulk.insert_rows(StudyItem, ["key", "turns", "snippet", "metadata"], rows, study=study)
+    return dict(study.shown_items.values_list("key", "pk"))
 
-    tasks: dict[tuple[str, str, str], Task] = {}
+
+def _store_tasks(study: Study, dataset: Dataset) -> dict[_TaskKey, _ImportedTask]:
+    """Store the items and tasks, and return the tasks."""
+    items = _store_items(study, dataset)
+    responses: dict[_TaskKey, list[str | None]] = {}
     for row in dataset.rows:
-        task = tasks.get((row.item, row.system_a, row.system_b))
-        if task is None:
-            tasks[row.item, row.system_a, row.system_b] = Task(
-                study=study,
-                item=items[row.item],
-                system_a=row.system_a,
-                system_b=row.system_b,
-                response_a=_words(row.response_a),
-                response_b=_words(row.response_b),
-            )
-            continue
-        # A response that differs between raters is kept with their judgments.
-        if task.response_a != row.response_a:
-            task.response_a = None
-        if task.response_b != row.response_b:
-            task.response_b = None
-    bulk.insert(tasks.values())
-    return tasks
+        seen = [_words(row.response_a), _words(row.response_b)]
+        shared = responses.setdefault(_task_key(row), seen)
+        if shared != seen:  # A response that differs between raters is kept with their judgments.
+            shared[:] = [old if old == new else None for old, new in zip(shared, seen, strict=True)]
+    columns = ["item_id", "system_a", "system_b", "response_a", "response_b"]
+    rows = ((items[item], a, b, *texts) for (item, a, b), texts in responses.items())
+    bulk.insert_rows(Task, columns, rows, study=study)
+    return {
+        key: _ImportedTask(pk, items[key[0]], texts)
+        for (key, texts), pk in zip(
+            responses.items(), _ids_in_order(study.tasks.all()), strict=True
+        )
+    }
 
 
 def _store_raters(study: Study, dataset: Dataset, done: Counter[str]) -> dict[str, Participation]:
