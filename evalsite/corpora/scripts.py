@@ -21,5 +21,5 @@ def import_scripts(
     corpus = store.create_corpus(
         name, unit=Unit.CONVERSATION, holds_prompts=scripts.are_prompts, project=project
     )
-    store.store_dialogues(corpus, scripts.dialogues, scripts.item_fields)
+    store.store_dialogues(corpus, scripts.dialogues, lambda key: scripts.about[key])
     return corpus

@@ -1,10 +1,10 @@
 """Store dialogue records in the database, and read them back."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import islice
-from typing import Any, NamedTuple, TypeVar
+from itertools import islice, pairwise
+from typing import NamedTuple, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -100,13 +100,12 @@ def create_corpus(
 def store_dialogues(
     corpus: Corpus,
     dialogues: Iterable[records.Dialogue],
-    item_fields: Mapping[str, Mapping[str, Any]] | None = None,
+    about: Callable[[str], tuple[str, Mapping[str, str]]] = lambda key: ("", {}),
 ) -> None:
     """Store dialogues, with the items of the test ones. Only a batch is in memory at a time.
 
-    `item_fields` gives further fields, such as the note, by the item's key.
+    `about` gives an item's note and metadata from its key.
     """
-    item_fields = item_fields or {}
     documents: dict[int, int | None] = {0: None}  # primary keys by digest; 0 means no document
     planned: list[_PlannedItem] = []
     for batch in bulk.bounded_batches(dialogues, _characters, bulk.ROWS_FOR_A_MODEL):
@@ -134,22 +133,28 @@ def store_dialogues(
         for row, dialogue in zip(rows, batch, strict=True):
             if row.split == "test":
                 planned += _plan_items(row.pk, dialogue)
+    _store_items(corpus, planned, about)
 
-    for key, count in Counter(item.key for item in planned).most_common(1):
-        if count > 1:
+
+def _store_items(
+    corpus: Corpus,
+    planned: list[_PlannedItem],
+    about: Callable[[str], tuple[str, Mapping[str, str]]],
+) -> None:
+    """Store the items in their order, after any that the corpus has. This sorts `planned`."""
+    for key, following in pairwise(sorted(item.key for item in planned)):
+        if key == following:
             raise InputError(f'Two test items would have the id "{key}". Rename that dialogue.')
     first_rank = corpus.items.aggregate(last=Max("rank", default=0))["last"] + 1
-    bulk.insert(
-        Item(
-            corpus=corpus,
-            key=item.key,
-            dialogue_id=item.dialogue_pk,
-            position=item.position,
-            rank=rank,
-            **item_fields.get(item.key, {}),
-        )
-        for rank, item in enumerate(sorted(planned), first_rank)
-    )
+    planned.sort()
+
+    def rows() -> Iterator[tuple[object, ...]]:
+        for rank, item in enumerate(planned, first_rank):
+            note, metadata = about(item.key)
+            yield item.key, item.dialogue_pk, item.position, rank, note, json.dumps(dict(metadata))
+
+    columns = ["key", "dialogue_id", "position", "rank", "note", "metadata"]
+    bulk.insert_rows(Item, columns, rows(), corpus=corpus)
 
 
 def _characters(dialogue: records.Dialogue) -> int:

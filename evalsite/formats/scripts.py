@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from evalsite.formats.corpora.records import Dialogue, Turn
 from evalsite.formats.errors import InputError
@@ -29,7 +28,7 @@ class Scripts:
 
     are_prompts: bool
     dialogues: list[Dialogue] = field(default_factory=list)
-    item_fields: dict[str, dict[str, Any]] = field(default_factory=dict)  # note and metadata
+    about: dict[str, tuple[str, dict[str, str]]] = field(default_factory=dict)  # note and metadata
 
 
 def read_scripts(path: Path, encoding: str | None = None) -> Scripts:
@@ -74,7 +73,7 @@ def read_scripts(path: Path, encoding: str | None = None) -> Scripts:
             for column, heading in metadata_columns.items()
             for value in _distinct_values(rows, column)
         }
-        scripts.item_fields[key] = {"note": _first_filled(rows, "note"), "metadata": metadata}
+        scripts.about[key] = (_first_filled(rows, "note"), metadata)
     return scripts
 
 

@@ -30,7 +30,7 @@ def as_target(name: str, corpus: Corpus | None, entries: Sequence[Entry]) -> Tar
         items = list(_stored_items(corpus))
     else:
         keys = corpus.items.values_list("key", flat=True)
-        items = [ItemRecord(key, name, stored=True) for key in keys]
+        items = [ItemRecord(key, name, stored=True) for key in keys.iterator()]
     systems = defaultdict(set)
     if not all(entry.key for entry in entries):
         answers = Response.objects.filter(system__corpus=corpus)
@@ -64,9 +64,8 @@ def _stored_items(corpus: Corpus) -> Iterator[ItemRecord]:
 
 def store_items(corpus: Corpus, items: Mapping[str, ItemRecord], changed: list[Item]) -> None:
     """Store the new items, and the rows that `changed_items` gave."""
-    new = [item for item in items.values() if not item.stored]
-    fields = {item.key: {"note": item.note, "metadata": item.metadata} for item in new}
-    store.store_dialogues(corpus, (_as_dialogue(item, corpus) for item in new), fields)
+    new = (_as_dialogue(item, corpus) for item in items.values() if not item.stored)
+    store.store_dialogues(corpus, new, lambda key: (items[key].note, items[key].metadata))
     bulk.save(changed, ["note", "metadata"])
 
 
@@ -107,7 +106,7 @@ def _as_dialogue(item: ItemRecord, corpus: Corpus) -> Dialogue:
 
 
 def _merged(
-    stored: dict[str, str], given: dict[str, str], replace: bool, kept: set[str]
+    stored: dict[str, str], given: Mapping[str, str], replace: bool, kept: set[str]
 ) -> dict[str, str]:
     """Merge given metadata into a copy of the stored metadata, whose spelling of names wins.
 

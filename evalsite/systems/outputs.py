@@ -196,7 +196,7 @@ def _beside_stored(
 
 def _store_responses(corpus: Corpus, planned: PlannedImport) -> None:
     systems = _resolve_systems(corpus, planned.gathered.systems)
-    item_ids = dict(corpus.items.values_list("key", "pk"))
+    item_ids = dict(corpus.items.values_list("key", "pk").iterator())
     columns = ("system_id", "item_id", "text", "reasoning")
 
     def row(key: tuple[str, str]) -> tuple[int, int, str, str]:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from evalsite.formats.corpora.records import Turn
@@ -12,6 +12,8 @@ from evalsite.formats.files import storable
 from evalsite.formats.outputs.entries import Entry
 
 Wording = tuple[str, ...]
+
+_NO_METADATA: Mapping[str, str] = {}  # shared, since even an empty dict for each item takes room
 
 
 @dataclass(slots=True)
@@ -27,7 +29,7 @@ class ItemRecord:
     system_message_is_open: bool = False  # so far only a file of prompts has said there is none
     document: str = ""
     note: str = ""
-    metadata: dict[str, str] = field(default_factory=dict)
+    metadata: Mapping[str, str] = field(default_factory=lambda: _NO_METADATA)
 
 
 def plain(text: str) -> str:
