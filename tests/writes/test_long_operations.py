@@ -9,6 +9,9 @@ from django.db import connection
 
 from evalsite import sql
 from evalsite.corpora.models import Corpus
+from evalsite.corpora.store import create_corpus, store_dialogues
+from evalsite.formats.corpora.records import Dialogue, Turn
+from evalsite.formats.errors import InputError
 from evalsite.formats.outputs.entries import Reply
 from evalsite.formats.outputs.gathering import Given
 from evalsite.studies.lifecycle.extending import add_places, extend_study
@@ -167,6 +170,14 @@ def test_a_launch_after_a_crashed_one_has_each_slot_once():
     launch_study(trial)
     positions = sorted(trial.slots.values_list("position", flat=True))
     assert positions == list(range(trial.judgments_wanted))
+
+
+def test_two_items_with_one_id_are_refused_though_their_batches_differ():
+    turns = (Turn("A", "Hello."), Turn("B", "Hello there."))
+    whole = [Dialogue(f"d{n}", turns, "", "test", "all") for n in range(ITEMS)]
+    clashing = Dialogue("d3:1", turns, "", "test", "next")
+    with pytest.raises(InputError, match='Two test items would have the id "d3:1"'):
+        store_dialogues(create_corpus("talk"), [*whole, clashing])
 
 
 def test_every_batch_of_a_deletion_or_an_update_has_the_same_statement():
