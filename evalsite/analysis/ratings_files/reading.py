@@ -134,7 +134,8 @@ def _remarks_on_missing_responses(ratings: Lists) -> list[str]:
     """Name the systems that have no texts, if others have. A name may be spelt in two ways."""
     if "response_a" not in ratings:
         return []
-    rated, with_texts = set(), set()
+    rated: set[str] = set()
+    with_texts: set[str] = set()
     for side in "ab":
         systems = ratings.get(f"system_{side}")
         rated.update(systems)
