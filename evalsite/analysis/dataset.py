@@ -181,18 +181,18 @@ class Dataset:
             excluded=self.excluded | added,
         )
 
+    def under_real_ids(self, rows: list[Rating]) -> list[Rating]:
+        """Return these ratings with raters' real ids in place of their pseudonyms."""
+        return [row._replace(rater=self.rater_ids.get(row.rater, "")) for row in rows]
+
     def with_real_ids(self) -> "Dataset":
         """Return a copy in which raters have their real ids in place of their pseudonyms."""
-
-        def renamed(rows: list[Rating]) -> list[Rating]:
-            return [row._replace(rater=self.rater_ids.get(row.rater, "")) for row in rows]
-
         return replace(
             self,
-            rows=renamed(self.rows),
-            latest_try=renamed(self.latest_try),
-            surplus=renamed(self.surplus),
-            checks=renamed(self.checks),
+            rows=self.under_real_ids(self.rows),
+            latest_try=self.under_real_ids(self.latest_try),
+            surplus=self.under_real_ids(self.surplus),
+            checks=self.under_real_ids(self.checks),
             excluded={self.rater_ids[rater] for rater in self.excluded},
             rater_ids={real: real for real in self.rater_ids.values()},
         )

@@ -3,9 +3,11 @@
 from typing import Literal
 
 from evalsite.analysis.dataset import Dataset
-from evalsite.analysis.from_study import load_study
+from evalsite.analysis.from_study import excluded_since_import, load_study
+from evalsite.analysis.pages import OnePage, Pages
 from evalsite.analysis.preference_pairs import write_preference_pairs
-from evalsite.analysis.raw_export import write_judgments
+from evalsite.analysis.raw_export import write_pages
+from evalsite.analysis.study_pages import StudyPages
 from evalsite.formats.csv_writing import Writable
 from evalsite.formats.errors import InputError
 from evalsite.stats.intervals import ALPHA, Method
@@ -31,6 +33,8 @@ def export_study(
 ) -> str:
     """Write the export to a file, and return a note on what was left out, if there is one.
 
+    The study is read a page at a time, so call this within a `snapshot`.
+
     form: csv or jsonl for a row per rating, or dpo for pairs of chosen and rejected responses.
     everything: Add the checks, the surplus, and the judgments of excluded raters.
     criterion: The criterion that decides a dpo pair. By default the mean of all criteria does.
@@ -41,16 +45,26 @@ def export_study(
         raise InputError("The dpo format uses only counted judgments, so it can't add the others.")
     if form != "dpo" and criterion:
         raise InputError("A criterion can be chosen only for the dpo format.")
-    dataset = load_study(study)
     if form == "dpo":
-        return str(write_preference_pairs(file, dataset, criterion))
-    if rater_ids:
-        dataset = dataset.with_real_ids()
-    by_hand = {row.rater for row in dataset.rows if row.by_hand}
-    leaves_some_out = bool(by_hand & dataset.excluded) and not everything
-    dataset.lacks_raters = leaves_some_out and _has_lost_a_winner(dataset)
-    write_judgments(file, dataset, form, everything, for_excel)
+        return str(write_preference_pairs(file, StudyPages(study), criterion))
+    pages: Pages = StudyPages(study, rater_ids)
+    leaves_some_out = not everything and _has_raters_excluded_by_hand(pages)
+    # Only all the ratings at once can tell whether a winner is lost, or how an imported plan moves.
+    if leaves_some_out or excluded_since_import(study):
+        dataset = load_study(study)
+        if rater_ids:
+            dataset = dataset.with_real_ids()
+        dataset.lacks_raters = leaves_some_out and _has_lost_a_winner(dataset)
+        pages = OnePage(dataset)
+    write_pages(file, pages, form, everything, for_excel)
     return _EXCLUDED_BY_HAND if leaves_some_out else ""
+
+
+def _has_raters_excluded_by_hand(pages: Pages) -> bool:
+    excluded = pages.outline.excluded
+    return bool(excluded) and any(
+        row.by_hand and row.rater in excluded for page in pages.of_rows() for row in page.rows
+    )
 
 
 def _has_lost_a_winner(dataset: Dataset) -> bool:

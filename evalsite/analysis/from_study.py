@@ -1,7 +1,7 @@
 """Load a study's stored judgments as a dataset. Its texts stay in the database until needed."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from django.db.models import Q, QuerySet
 
@@ -11,11 +11,16 @@ from evalsite.analysis.study_texts import StudyItems, own_responses, task_respon
 from evalsite.analysis.task_index import TaskKey
 from evalsite.rating.live.tallies import live_notes
 from evalsite.rating.stopping import stopping_notes
-from evalsite.rating.stored_judgments import Judged, judgments_of_tasks, read_judgments
+from evalsite.rating.stored_judgments import (
+    Judged,
+    StoredJudgment,
+    judgments_of_tasks,
+    read_judgments,
+)
 from evalsite.stats.planned_sizes import keeping_complete
 from evalsite.stats.ratings import Rating
 from evalsite.studies.lifecycle.collecting import is_full
-from evalsite.studies.models import CheckAnswer, Participation, Study, StudyItem, Task
+from evalsite.studies.models import Assignment, CheckAnswer, Participation, Study, StudyItem, Task
 from evalsite.studies.tasks import left_out
 from evalsite.studies.tasks.showing.display import Display
 
@@ -29,10 +34,10 @@ def load_study(study: Study) -> Dataset:
     # Judgments are read before their raters and tasks, so that none refers to a row that is unread.
     judged = read_judgments(study, full)
     dataset = _dataset_of(study, judged, study.shown_items.all(), study.tasks.all())
-    dataset.notes, dataset.interim = notes, _is_interim(study, full)
-    if study.is_imported:
-        _forgo_the_excluded(study, dataset)
-    dataset.checks = list(_check_ratings(study))
+    dataset.notes, dataset.interim = notes, is_interim(study, full)
+    if names := excluded_since_import(study):
+        _forgo_the_excluded(dataset, names)
+    dataset.checks = list(check_ratings(study))
     return dataset
 
 
@@ -53,6 +58,14 @@ def _dataset_of(
     study: Study, judged: Judged, items: QuerySet[StudyItem], tasks: QuerySet[Task]
 ) -> Dataset:
     """Make a dataset of some judgments, given all the items and tasks that they may be about."""
+    dataset, pseudonyms = outline_of(study, judged.excluded)
+    assignments = Assignment.objects.filter(task__in=tasks)
+    add_judgments(dataset, study, judged.judgments, pseudonyms, items, tasks, assignments)
+    return dataset
+
+
+def outline_of(study: Study, excluded: set[int]) -> tuple[Dataset, dict[int, str]]:
+    """Return a dataset with a study's raters and no ratings, and pseudonyms by participation."""
     dataset = Dataset(
         name=study.slug,
         design="pairwise" if study.design == Study.Design.PAIRWISE else "absolute",
@@ -64,19 +77,37 @@ def _dataset_of(
         origin=_origin(study),
     )
     pseudonyms = _add_raters(study, dataset)
-    dataset.excluded = {pseudonyms[pk] for pk in judged.excluded}
-    item_keys = _add_items(items, dataset)
-    shared = task_responses(tasks, {each.task for each in judged.judgments})
-    own = own_responses(study, tasks, {each.assignment for each in judged.judgments})
+    dataset.excluded = {pseudonyms[pk] for pk in excluded}
+    return dataset, pseudonyms
+
+
+def add_judgments(
+    dataset: Dataset,
+    study: Study,
+    judgments: list[StoredJudgment],
+    raters: Mapping[int, str],
+    items: QuerySet[StudyItem],
+    tasks: QuerySet[Task],
+    assignments: QuerySet[Assignment],
+) -> None:
+    """Add the ratings of some judgments to a dataset, given all the rows that they may refer to.
+
+    `raters` has the name to give to each participation.
+    """
+    item_keys = {}
+    for pk, key, metadata in item_metadata(items):
+        item_keys[pk], dataset.metadata[key] = key, metadata
+    shared = task_responses(tasks, {each.task for each in judgments})
+    own = own_responses(study, assignments, {each.assignment for each in judgments})
     position = {criterion["name"]: index for index, criterion in enumerate(study.criteria)}
 
-    for each in judged.judgments:
+    for each in judgments:
         response_a, response_b = own.get(each.assignment) or shared[each.task]
         destination = dataset.surplus if each.surplus else dataset.rows
         destination.extend(
             Rating(
                 item_keys[each.item],
-                pseudonyms[each.participation],
+                raters[each.participation],
                 criterion,
                 each.system_a,
                 each.system_b,
@@ -90,10 +121,9 @@ def _dataset_of(
             )
             for criterion in sorted(each.ratings, key=position.__getitem__)
         )
-    return dataset
 
 
-def _is_interim(study: Study, full: bool) -> bool:
+def is_interim(study: Study, full: bool) -> bool:
     """Tell whether a study is collecting or, if it was imported, was so when it was exported.
 
     Ratings that were imported in that state have no time at which their collection ended.
@@ -109,24 +139,27 @@ def _origin(study: Study) -> Origin | None:
     return Origin(study.corpus_id, study.pool_id, study.on_prolific, study.launched_at)
 
 
-def _forgo_the_excluded(study: Study, dataset: Dataset) -> None:
-    """Keep imported ratings complete if they were so before staff excluded raters on this site."""
+def excluded_since_import(study: Study) -> set[str]:
+    """Return the raters of imported ratings whom staff have excluded on this site."""
+    if not study.is_imported:
+        return set()
     by_staff = study.participations.filter(
         excluded=True, reason=Participation.Reason.STAFF, overruled=False
     )
-    if names := set(by_staff.values_list("pseudonym", flat=True)):
-        counted = dataset.counted_rows()
-        before = counted + [row for row in dataset.rows if row.rater in names]
-        dataset.rows = keeping_complete(dataset.rows, before, counted)
+    return set(by_staff.values_list("pseudonym", flat=True))
 
 
-def _add_items(items: QuerySet[StudyItem], dataset: Dataset) -> dict[int, str]:
-    """Add the items' metadata to the dataset, and return their keys by id."""
-    keys = {}
-    for pk, key, note, metadata in items.values_list("pk", "key", "note", "metadata"):
-        keys[pk] = key
-        dataset.metadata[key] = (metadata | {"note": note}) if note else metadata
-    return keys
+def _forgo_the_excluded(dataset: Dataset, names: set[str]) -> None:
+    """Keep imported ratings complete if they were so before staff excluded these raters."""
+    counted = dataset.counted_rows()
+    before = counted + [row for row in dataset.rows if row.rater in names]
+    dataset.rows = keeping_complete(dataset.rows, before, counted)
+
+
+def item_metadata(items: QuerySet[StudyItem]) -> Iterator[tuple[int, str, dict[str, str]]]:
+    """Yield each item's id, key and metadata, which includes its note."""
+    for pk, key, note, metadata in items.values_list("pk", "key", "note", "metadata").iterator():
+        yield pk, key, (metadata | {"note": note}) if note else metadata
 
 
 def _notes_on_collection(study: Study) -> list[str]:
@@ -144,12 +177,13 @@ def _notes_on_collection(study: Study) -> list[str]:
     return notes + stopping_notes(study) + notes_on_copies(study)
 
 
-def _check_ratings(study: Study) -> Iterator[Rating]:
+def check_ratings(study: Study) -> Iterator[Rating]:
     """Yield the answers to checks as ratings, with made-up names for the items and systems."""
     answers = CheckAnswer.objects.filter(participation__study=study).exclude(passed=None)
     checks = {check.pk: check for check in study.checks.all()}
     columns = ("asked", "participation__pseudonym", "ratings", "a_first", "seconds")
-    for pk, rater, ratings, a_first, seconds in answers.order_by("pk").values_list(*columns):
+    rows = answers.order_by("pk").values_list(*columns)
+    for pk, rater, ratings, a_first, seconds in rows.iterator():
         check = checks[pk]
         for criterion in study.criteria:
             yield Rating(

@@ -1,12 +1,14 @@
 """Export judgments as chosen and rejected responses, for direct preference optimisation (DPO)."""
 
 import json
+import sqlite3
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from dataclasses import dataclass, field
 from itertools import combinations, takewhile
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from evalsite.analysis.dataset import Dataset
 from evalsite.analysis.item_texts import (
@@ -16,12 +18,15 @@ from evalsite.analysis.item_texts import (
     transcript_messages,
 )
 from evalsite.analysis.stored_texts import TEXTS_AT_ONCE, read_in_twos
+from evalsite.analysis.study_pages import StudyPages
 from evalsite.corpora.store import batches
 from evalsite.formats.csv_writing import Writable
 from evalsite.formats.errors import InputError
 from evalsite.stats.ratings import Rating, Text
 
 _SMALLEST_MARGIN = 1e-9  # a smaller margin is only rounding error, and counts as a tie
+
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class _Preference(NamedTuple):
@@ -31,6 +36,7 @@ class _Preference(NamedTuple):
     first: Text | None
     second: Text | None
     margin: float  # above zero if raters preferred the first
+    place: int  # The lines are in this order.
 
 
 class _Pair(NamedTuple):
@@ -51,82 +57,110 @@ class PairsWritten:
         return " ".join([f"Pairs written: {self.count:,}.", *reasons])
 
 
-def write_preference_pairs(file: Writable, dataset: Dataset, criterion: str = "") -> PairsWritten:
+def write_preference_pairs(file: Writable, pages: StudyPages, criterion: str = "") -> PairsWritten:
     """Write a line for each pair of responses that the counted ratings tell apart.
 
     Trainers want one type in a column. So `prompt`, `chosen` and `rejected` are texts if every
     prompt is one message and every response one reply, and otherwise they are lists of messages.
     """
-    rows = _on_criterion(dataset.counted_rows(), criterion)
-    if dataset.design == "pairwise":
-        preferences = list(_pairwise_preferences(rows, dataset.scale.midpoint))
-    else:
-        preferences = list(_absolute_preferences(rows))
-    # The pairs are made twice over, so that their texts needn't all be held.
-    as_texts = all(
-        len(messages) == 1
-        for pair in _pairs(dataset, preferences)
-        if isinstance(pair, _Pair)
-        for messages in pair
-    )
-    written = PairsWritten()
-    for pair in _pairs(dataset, preferences):
-        if not isinstance(pair, _Pair):
-            written.left_out[pair] += 1
-            continue
-        record: dict[str, Any] = pair._asdict()
-        if as_texts:
-            record = {key: messages[0]["content"] for key, messages in record.items()}
-        file.write(json.dumps(record, ensure_ascii=False) + "\n")
-        written.count += 1
+    _check_criterion(pages, criterion)
+    written, as_texts = PairsWritten(), True
+    # Pairs are made item by item, but written in the order in which they were first rated. They
+    # wait in a temporary database, which sorts them on disk.
+    with closing(sqlite3.connect("")) as waiting:
+        waiting.execute("CREATE TABLE pairs (place INTEGER, pair TEXT)")
+        for place, pair in _placed_pairs(pages, criterion):
+            if isinstance(pair, _Pair):
+                as_texts = as_texts and all(len(messages) == 1 for messages in pair)
+            text = _as_json(pair._asdict() if isinstance(pair, _Pair) else pair)
+            waiting.execute("INSERT INTO pairs VALUES (?, ?)", (place, text))
+        waiting.execute("CREATE INDEX in_order ON pairs (place)")
+        for (text,) in waiting.execute("SELECT pair FROM pairs ORDER BY place, rowid"):
+            record = json.loads(text)
+            if isinstance(record, str):
+                written.left_out[record] += 1
+                continue
+            if as_texts:
+                record = {key: messages[0]["content"] for key, messages in record.items()}
+            file.write(_as_json(record) + "\n")
+            written.count += 1
     return written
 
 
-def _on_criterion(rows: list[Rating], criterion: str) -> list[Rating]:
-    """Return the ratings on a criterion, in any letter case, or all ratings if none is named."""
-    chosen = [row for row in rows if criterion.casefold() in ("", row.criterion.casefold())]
-    if rows and not chosen:
-        known = ", ".join(dict.fromkeys(row.criterion for row in rows))
-        raise InputError(f'No criterion is called "{criterion}". There are: {known}.')
-    return chosen
+def _is_on(criterion: str, row: Rating) -> bool:
+    """Tell whether a rating is on a criterion, in any letter case. If none is named, all are."""
+    return criterion.casefold() in ("", row.criterion.casefold())
 
 
-def _pairwise_preferences(rows: list[Rating], midpoint: float) -> Iterator[_Preference]:
-    """Yield a preference for each task, from the mean of its ratings.
+def _check_criterion(pages: StudyPages, criterion: str) -> None:
+    """Refuse a criterion that no counted rating is on, unless there is no such rating at all."""
+    if not criterion:
+        return
+    known = {}
+    for page in pages.of_rows():
+        for row in page.counted_rows():
+            if _is_on(criterion, row):
+                return
+            known[row.criterion] = True
+    if known:
+        raise InputError(f'No criterion is called "{criterion}". There are: {", ".join(known)}.')
+
+
+def _placed_pairs(pages: StudyPages, criterion: str) -> Iterator[tuple[int, _Pair | str]]:
+    """Yield all of a study's `_pairs`, item by item."""
+    for page, places in pages.counted_by_item():
+        placed = zip(places, page.rows, strict=True)
+        rows = [(place, row) for place, row in placed if _is_on(criterion, row)]
+        if page.design == "pairwise":
+            yield from _pairs(page, _pairwise_preferences(rows, page.scale.midpoint))
+        else:
+            yield from _pairs(page, _absolute_preferences(rows))
+
+
+def _pairwise_preferences(rows: list[tuple[int, Rating]], midpoint: float) -> Iterator[_Preference]:
+    """Yield a preference for each task, from the mean of its ratings and at its first one's place.
 
     Ratings are grouped by the responses' texts too, since in a live study those differ by rater.
     """
-    margins = defaultdict(list)
-    for row in rows:
+    placed_margins = defaultdict(list)
+    for place, row in rows:
         sides = [(row.system_a, row.response_a), (row.system_b, row.response_b)]
         margin = row.value - midpoint
         if row.system_a > row.system_b:  # imported ratings may name a pair either way round
             sides.reverse()
             margin = -margin
-        margins[row.item, sides[0], sides[1]].append(margin)
-    for (item, (_, first), (_, second)), task_margins in margins.items():
-        yield _Preference(item, first, second, fmean(task_margins))
+        placed_margins[row.item, sides[0], sides[1]].append((place, margin))
+    for (item, (_, first), (_, second)), of_task in placed_margins.items():
+        places, margins = zip(*of_task, strict=True)
+        yield _Preference(item, first, second, fmean(margins), places[0])
 
 
-def _absolute_preferences(rows: list[Rating]) -> Iterator[_Preference]:
-    """Yield a preference for every two responses to an item, from their mean ratings."""
+def _absolute_preferences(rows: list[tuple[int, Rating]]) -> Iterator[_Preference]:
+    """Yield a preference for every two responses to an item, from their mean ratings.
+
+    All of an item's preferences have the place of its first rating.
+    """
     ratings: defaultdict[str, defaultdict[tuple[str, Text | None], list[float]]]
     ratings = defaultdict(lambda: defaultdict(list))
-    for row in rows:
+    places: dict[str, int] = {}
+    for place, row in rows:
         ratings[row.item][row.system_a, row.response_a].append(row.value)
+        places.setdefault(row.item, place)
     for item, by_response in ratings.items():
         means = [(text, fmean(values)) for (_, text), values in by_response.items()]
         for (first, first_mean), (second, second_mean) in combinations(means, 2):
-            yield _Preference(item, first, second, first_mean - second_mean)
+            yield _Preference(item, first, second, first_mean - second_mean, places[item])
 
 
-def _pairs(dataset: Dataset, preferences: list[_Preference]) -> Iterator[_Pair | str]:
-    """Yield the training pair for each preference or, if there can be none, the reason why."""
+def _pairs(
+    dataset: Dataset, preferences: Iterable[_Preference]
+) -> Iterator[tuple[int, _Pair | str]]:
+    """Yield each preference's place with its training pair, or the reason why it has none."""
     for part in batches(preferences, TEXTS_AT_ONCE):
         texts = dataset.texts_of({each.item for each in part})
         responses = read_in_twos((each.first, each.second) for each in part)
         for each, (first, second) in zip(part, responses, strict=True):
-            yield _pair(dataset, texts[each.item], first, second, each.margin)
+            yield each.place, _pair(dataset, texts[each.item], first, second, each.margin)
 
 
 def _pair(

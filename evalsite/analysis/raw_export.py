@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 from evalsite.analysis import export_columns, model_votes
@@ -24,6 +25,7 @@ from evalsite.analysis.item_texts import (
     context_messages,
     transcript_messages,
 )
+from evalsite.analysis.pages import OnePage, Pages
 from evalsite.analysis.stored_texts import TEXTS_AT_ONCE, read_in_twos
 from evalsite.corpora.store import batches
 from evalsite.formats.csv_writing import Writable, write_csv
@@ -35,44 +37,51 @@ _PAIRWISE = ("system_a", "system_b", "rating", "shown_first", "response_a", "res
 _ABSOLUTE = ("system", "rating", "response")
 _SHARED = ("seconds", "scale_min", "scale_max", "status", "interim", "format_version")
 
+_Record = dict[str, Any]  # a rating's cells, by column
+
+_as_json = json.JSONEncoder(ensure_ascii=False).encode
+
 
 def write_judgments(
     file: Writable, dataset: Dataset, form: str, everything: bool = False, for_excel: bool = True
 ) -> None:
-    """Write a dataset's counted ratings as CSV or, for any other `form`, as JSON Lines.
+    """Write a dataset that is in memory, as `write_pages` does."""
+    write_pages(file, OnePage(dataset), form, everything, for_excel)
+
+
+def write_pages(file: Writable, pages: Pages, form: str, everything: bool, for_excel: bool) -> None:
+    """Write the counted ratings as CSV or, for any other `form`, as JSON Lines.
 
     `everything` adds the checks, the surplus, and the ratings of excluded raters. Without
     `for_excel`, a CSV file never has a byte-order mark.
     """
+    dataset = pages.outline
     pairwise = dataset.design == "pairwise"
     design_columns = _PAIRWISE if pairwise else _ABSOLUTE
     message_columns = {}
     if dataset.display.whole_conversations:
         message_columns = PAIRWISE_MESSAGES if pairwise else ABSOLUTE_MESSAGES
     columns = ["item", "rater", "criterion", *design_columns, *_SHARED, "context", *message_columns]
-    if dataset.items_with_documents():
+    if pages.has_documents():
         columns.append("document")
-    names = {name for metadata in dataset.metadata.values() for name in metadata}
-    metadata_columns = export_columns.metadata_columns(names)
+    metadata_columns = export_columns.metadata_columns(pages.metadata_names())
 
-    def about_item(item: str, texts: ItemTexts) -> dict[str, Any]:
-        metadata = dataset.metadata.get(item, {})
+    def about_item(metadata: dict[str, str], texts: ItemTexts) -> dict[str, Any]:
         cells = {column: metadata.get(name, "") for name, column in metadata_columns.items()}
         return cells | {"context": context_cell(texts.turns), "document": texts.document}
 
-    def with_texts(records: list[dict[str, Any]]) -> Iterator[list[Any]]:
-        """Yield the rows of a few records, whose texts are read together."""
-        texts = dataset.texts_of({record["item"] for record in records})
-        about = {item: about_item(item, own) for item, own in texts.items()}
-        responses = read_in_twos((record["response_a"], record["response_b"]) for record in records)
+    def with_texts(page: Dataset, records: list[_Record]) -> Iterator[tuple[Any, ...]]:
+        """Yield the rows of a few of a page's records, whose texts are read together."""
+        texts = page.texts_of({record["item"] for record in records})
+        about = {item: about_item(page.metadata.get(item, {}), own) for item, own in texts.items()}
+        responses = read_in_twos(map(itemgetter("response_a", "response_b"), records))
+        cells_of = itemgetter(*columns)
         for record, (a, b) in zip(records, responses, strict=True):
-            record |= about[record["item"]]
-            record |= {"response": a, "response_a": a, "response_b": b}
+            record.update(about[record["item"]], response=a, response_a=a, response_b=b)
             for column, source in message_columns.items():
                 messages = _conversation(texts[record["item"]], record[source] or "")
-                as_text = form == "csv"
-                record[column] = json.dumps(messages, ensure_ascii=False) if as_text else messages
-            yield [record[name] for name in columns]
+                record[column] = _as_json(messages) if form == "csv" else messages
+            yield cells_of(record)
 
     # New columns go last, so that a program that reads by position still finds the others.
     columns += [*metadata_columns.values(), *VERDICT_COLUMNS]
@@ -82,13 +91,16 @@ def write_judgments(
         columns.append(LACKS_RATERS)
     if model_votes.are_votes_of_a_model(dataset.notes):
         columns.append(VOTES_OF_MODEL)
-    parts = batches(_records(dataset, everything), TEXTS_AT_ONCE)
-    rows = chain.from_iterable(map(with_texts, parts))
+    rows = chain.from_iterable(
+        with_texts(page, part)
+        for page, records in _records(pages, everything)
+        for part in batches(records, TEXTS_AT_ONCE)
+    )
     if form == "csv":
         write_csv(file, columns, rows, byte_order_mark=for_excel)
     else:
         for row in rows:
-            file.write(json.dumps(dict(zip(columns, row, strict=True)), ensure_ascii=False) + "\n")
+            file.write(_as_json(dict(zip(columns, row, strict=True))) + "\n")
 
 
 def _conversation(texts: ItemTexts, transcript: str) -> list[ChatMessage]:
@@ -97,13 +109,9 @@ def _conversation(texts: ItemTexts, transcript: str) -> list[ChatMessage]:
     return context_messages(instructions) + transcript_messages(transcript)
 
 
-def _records(dataset: Dataset, everything: bool) -> Iterator[dict[str, Any]]:
-    """Yield the cells of each rating to export, by column, before any text is read."""
-    labelled = chain(
-        ((row, "excluded" if row.rater in dataset.excluded else "counted") for row in dataset.rows),
-        ((row, "surplus") for row in dataset.surplus),
-        ((row, "check") for row in dataset.checks),
-    )
+def _records(pages: Pages, everything: bool) -> Iterator[tuple[Dataset, Iterator[_Record]]]:
+    """Yield each page with the cells of its ratings to export, before any text is read."""
+    dataset = pages.outline
     constants = {
         "interim": int(dataset.interim),
         "format_version": FORMAT_VERSION,
@@ -113,19 +121,27 @@ def _records(dataset: Dataset, everything: bool) -> Iterator[dict[str, Any]]:
     planned_alone = defaultdict(list)  # several ratings may be alike in all but their plans
     for row in dataset.latest_try:
         planned_alone[row._replace(planned=None)].append(row.planned)
-    for row, status in labelled:
-        if everything or status == "counted":
-            answer = dataset.questions[row.criterion].export(row.value)
-            sizes = planned_alone.get(row._replace(planned=None)) if planned_alone else None
-            standing = {"status": status, PLANNED_ALONE: sizes.pop() if sizes else None}
-            yield row._asdict() | constants | _derived_cells(row) | answer | standing
 
+    def record(row: Rating, status: str) -> _Record:
+        sizes = planned_alone.get(row._replace(planned=None)) if planned_alone else None
+        first = row.system_a if row.a_first else row.system_b
+        return {
+            **row._asdict(),
+            **constants,
+            **dataset.questions[row.criterion].export(row.value),
+            "system": row.system_a,
+            "shown_first": None if row.a_first is None else first,
+            "by_hand": int(row.by_hand),
+            "status": status,
+            PLANNED_ALONE: sizes.pop() if sizes else None,
+        }
 
-def _derived_cells(row: Rating) -> dict[str, object]:
-    """Return the cells that don't hold a field of `Rating` as it is."""
-    first = row.system_a if row.a_first else row.system_b
-    return {
-        "system": row.system_a,
-        "shown_first": None if row.a_first is None else first,
-        "by_hand": int(row.by_hand),
-    }
+    excluded = dataset.excluded
+    for page in pages.of_rows():
+        rows = page.rows if everything else page.counted_rows()
+        yield page, (record(r, "excluded" if r.rater in excluded else "counted") for r in rows)
+    if everything:
+        for page in pages.of_surplus():
+            yield page, (record(row, "surplus") for row in page.surplus)
+        for page in pages.of_checks():
+            yield page, (record(row, "check") for row in page.checks)

@@ -5,6 +5,7 @@ Whatever shows or exports the words gets them from `read_texts`, a few at a time
 """
 
 import hashlib
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -33,13 +34,15 @@ class Shelf:
 
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
-        self._texts: list[StoredText] = []
+        # Each is twice a text's row, plus its side. Holding the texts themselves would make a
+        # cycle, which would keep a shelf in memory after its last use.
+        self._places = array("q")
 
     def responses(self, row: int, has_a: bool, has_b: bool) -> tuple[Text | None, Text | None]:
         """Return what stands for a row's two responses, with None for one that it doesn't have."""
         a = StoredText(self, row, 0) if has_a else None
         b = StoredText(self, row, 1) if has_b else None
-        self._texts += [text for text in (a, b) if text is not None]
+        self._places.extend([2 * row + text.side for text in (a, b) if text is not None])
         return a, b
 
     def read(self, texts: Sequence["StoredText"]) -> list[str]:
@@ -55,7 +58,8 @@ class Shelf:
         """The measures of every text, by side and row. They are taken when one is first needed."""
         by_side: tuple[dict[int, _Measures], dict[int, _Measures]] = ({}, {})
         styles: dict[bytes, _Measures] = {}  # A response is in as many tasks as it has opponents.
-        for texts in batches(self._texts, TEXTS_AT_ONCE):
+        for places in batches(self._places, TEXTS_AT_ONCE):
+            texts = [StoredText(self, *divmod(place, 2)) for place in places]
             for text, words in zip(texts, self.read(texts), strict=True):
                 digest = digest_of(words)
                 if digest not in styles:

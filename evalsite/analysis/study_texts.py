@@ -5,12 +5,13 @@ from collections.abc import Collection, Mapping, Sequence
 
 from django.db.models import Q, QuerySet
 
+from evalsite import sql
 from evalsite.analysis.item_texts import ItemTexts
 from evalsite.analysis.stored_texts import TEXTS_AT_ONCE, Shelf
 from evalsite.formats.transcripts import format_transcript
 from evalsite.rating.live.transcripts import as_turns
 from evalsite.stats.ratings import Text
-from evalsite.studies.models import Exchange, Judgment, Study, Task
+from evalsite.studies.models import Assignment, Exchange, Judgment, Study, StudyItem, Task
 
 Responses = tuple[Text | None, Text | None]
 
@@ -24,26 +25,29 @@ def task_responses(tasks: QuerySet[Task], judged: Collection[int]) -> dict[int, 
 
 
 def _read_tasks(ids: list[int]) -> Mapping[int, Sequence[str | None]]:
-    rows = Task.objects.filter(pk__in=ids).values_list("pk", "response_a", "response_b")
+    places = ", ".join(["%s"] * len(ids))  # The ORM takes longer to make this query than to run it.
+    rows = sql.all_rows(
+        f"SELECT id, response_a, response_b FROM studies_task WHERE id IN ({places})", *ids
+    )
     return {pk: (a, b) for pk, a, b in rows}
 
 
 def own_responses(
-    study: Study, tasks: QuerySet[Task], judged: Collection[int]
+    study: Study, assignments: QuerySet[Assignment], judged: Collection[int]
 ) -> dict[int, Responses]:
     """Return the two responses that a rater saw in place of their task's, by assignment.
 
-    Only the `judged` assignments of these tasks are included.
+    Only the `judged` ones among these assignments are included.
     """
     if study.live_turns:
         shelf = Shelf(_read_transcripts)
-        exchanges = Exchange.objects.filter(assignment__task__in=tasks)
+        exchanges = Exchange.objects.filter(assignment__in=assignments)
         sides = set(exchanges.values_list("assignment", "with_a").distinct())
         talked = sorted({pk for pk, _ in sides if pk in judged})
         return {pk: shelf.responses(pk, True, (pk, False) in sides) for pk in talked}
     if study.is_imported:
         shelf = Shelf(_read_judgments)
-        differing = Judgment.objects.filter(assignment__task__in=tasks, responses__isnull=False)
+        differing = Judgment.objects.filter(assignment__in=assignments, responses__isnull=False)
         return {
             pk: shelf.responses(pk, texts[0] is not None, texts[1] is not None)
             for pk, texts in differing.values_list("assignment", "responses").iterator(
@@ -85,7 +89,10 @@ class StudyItems:
         }
 
     def items_with_documents(self) -> set[str]:
+        return set(self.with_documents().values_list("key", flat=True))
+
+    def with_documents(self) -> QuerySet[StudyItem]:
         has_one = ~Q(snippet="")
         if self._study.on_prompts:
             has_one |= Q(document__isnull=False)
-        return set(self._study.shown_items.filter(has_one).values_list("key", flat=True))
+        return self._study.shown_items.filter(has_one)

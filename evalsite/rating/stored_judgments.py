@@ -1,18 +1,24 @@
 """Read a study's judgments, with all that its verdicts depend on.
 
-The results and the looks at a study that stops early both read them here, so the two can't
+The results, the exports and the looks at a study that stops early all read them here, so they can't
 disagree. Looks are frequent, which is why this is plain SQL and reads no texts.
 """
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import cached_property
+from itertools import chain
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Q
 
 from evalsite import sql
 from evalsite.studies.models import Participation, Study
+
+JUDGMENTS_AT_ONCE = 2000
+
+Pair = tuple[str, str]
 
 
 class StoredJudgment(NamedTuple):
@@ -28,6 +34,7 @@ class StoredJudgment(NamedTuple):
     surplus: bool
     planned: int | None  # as in `stats.ratings.Rating`, like `by_hand`
     by_hand: bool
+    pk: int  # rises in the order that judgments came in
 
 
 class Judged(NamedTuple):
@@ -37,22 +44,62 @@ class Judged(NamedTuple):
     @property
     def counted(self) -> list[StoredJudgment]:
         """The judgments that count in the results."""
-        placed = (each for each in self.judgments if not each.surplus)
-        return [each for each in placed if each.participation not in self.excluded]
+        return list(_counted(self.judgments, self.excluded))
 
 
 def read_judgments(study: Study, is_full: bool) -> Judged:
     """Read all of a study's judgments. Ask whether it `is_full` first, as more may be arriving."""
     # One query tells which pairs are over, since a look may resume one at any moment.
-    unfinished = _unfinished_pairs(study) if is_full and not study.is_imported else None
-    judgments, excluded, changed = _read(study, "given.study_id = %s", study.pk)
-    judged = Judged(judgments, excluded)
-    if not study.is_imported:
-        if changed & excluded:
-            _mark_replacements(study, judgments, excluded)
-        if unfinished is not None:
-            _forgo_the_rest(study, judged, unfinished)
-    return judged
+    unfinished = _unfinished_pairs(study, is_full)
+    found = _select("given.study_id = %s", study.pk)
+    excluded, changed = _excluded_and_changed(study)
+    judgments = _as_judgments(study, found, changed)
+    amendments = _find_amendments(study, lambda: judgments, excluded, changed, unfinished)
+    return Judged(amendments.applied_to(judgments), excluded)
+
+
+class PagedJudgments:
+    """The judgments that `read_judgments` gives, a page at a time. Use it within a `snapshot`."""
+
+    def __init__(self, study: Study, is_full: bool) -> None:
+        self._study, self._is_full = study, is_full
+        self.excluded, self._changed = _excluded_and_changed(study)
+
+    def in_order(self, surplus: bool) -> Iterator[list[StoredJudgment]]:
+        """Yield either the surplus judgments or all the others, in the order that they came in."""
+        return map(self._amendments.applied_to, self._as_stored(surplus))
+
+    def counted_by_item(self) -> Iterator[list[StoredJudgment]]:
+        """Yield the counted judgments so that all of an item's are on one page, in their order.
+
+        Their `planned` and `by_hand` lack what only the whole study can tell.
+        """
+        items = self._study.shown_items.order_by("pk").values_list("pk", flat=True)
+        per_item = self._study.judgments.count() // max(items.count(), 1)
+        at_once = max(JUDGMENTS_AT_ONCE // (per_item + 1), 1)
+        last = 0
+        while ids := list(items.filter(pk__gt=last)[:at_once]):
+            found = _select(f"task.item_id IN ({_placeholders(ids)})", *ids)
+            yield list(_counted(_as_judgments(self._study, found, self._changed), self.excluded))
+            last = ids[-1]
+
+    @cached_property
+    def _amendments(self) -> "_Amendments":
+        return _find_amendments(
+            self._study,
+            lambda: chain.from_iterable(self._as_stored(surplus=False)),
+            self.excluded,
+            self._changed,
+            _unfinished_pairs(self._study, self._is_full),
+        )
+
+    def _as_stored(self, surplus: bool) -> Iterator[list[StoredJudgment]]:
+        condition = "given.study_id = %s AND given.surplus = %s AND given.id > %s"
+        last = 0
+        while found := _select(condition, self._study.pk, surplus, last, limit=JUDGMENTS_AT_ONCE):
+            page = _as_judgments(self._study, found, self._changed)
+            last = page[-1].pk
+            yield page
 
 
 def judgments_of_tasks(study: Study, tasks: Collection[int]) -> Judged:
@@ -60,30 +107,39 @@ def judgments_of_tasks(study: Study, tasks: Collection[int]) -> Judged:
 
     Their `planned` and `by_hand` lack what only the whole study can tell.
     """
-    places = ", ".join(["%s"] * len(tasks)) or "NULL"
-    judgments, excluded, _ = _read(study, f"shown.task_id IN ({places})", *tasks)
-    return Judged(judgments, excluded)
+    found = _select(f"shown.task_id IN ({_placeholders(tasks)})", *tasks)
+    excluded, changed = _excluded_and_changed(study)
+    return Judged(_as_judgments(study, found, changed), excluded)
 
 
-def _read(
-    study: Study, condition: str, *values: int
-) -> tuple[list[StoredJudgment], set[int], set[int]]:
-    """Return the judgments that meet a condition, and then what `_excluded_and_changed` does."""
-    found = sql.all_rows(
+def _counted(judgments: Iterable[StoredJudgment], excluded: set[int]) -> Iterator[StoredJudgment]:
+    return (each for each in judgments if not each.surplus and each.participation not in excluded)
+
+
+def _placeholders(values: Collection[int]) -> str:
+    return ", ".join(["%s"] * len(values)) or "NULL"
+
+
+def _select(condition: str, *values: int, limit: int | None = None) -> list[Any]:
+    """Return the rows of the judgments that meet a condition, in the order that they came in."""
+    return sql.all_rows(
         f"""SELECT shown.id, shown.task_id, shown.item_id, task.system_a, task.system_b,
             shown.participation_id, shown.a_first, given.seconds, given.ratings, given.surplus,
-            given.planned, given.by_hand
+            given.planned, given.by_hand, given.id
         FROM studies_judgment given
         JOIN studies_assignment shown ON shown.id = given.assignment_id
         JOIN studies_task task ON task.id = shown.task_id
-        WHERE {condition} ORDER BY given.id""",
+        WHERE {condition} ORDER BY given.id {f"LIMIT {limit}" if limit else ""}""",
         *values,
     )
-    excluded, changed = _excluded_and_changed(study)
+
+
+def _as_judgments(study: Study, found: list[Any], changed: set[int]) -> list[StoredJudgment]:
+    """Make judgments of the rows from `_select`, given the raters whom staff have `changed`."""
     plan = None if study.is_imported else study.planned_per_comparison
     # Few judgments differ in their answers, so each distinct text is parsed once, and shared.
     parsed = {text: json.loads(text) for text in {row[8] for row in found}}
-    judgments = [
+    return [
         StoredJudgment(
             assignment,
             task,
@@ -97,6 +153,7 @@ def _read(
             bool(surplus),
             planned or plan,
             bool(by_hand) != (rater in changed),
+            pk,
         )
         for (
             assignment,
@@ -111,9 +168,9 @@ def _read(
             surplus,
             planned,
             by_hand,
+            pk,
         ) in found
     ]
-    return judgments, excluded, changed
 
 
 def _excluded_and_changed(study: Study) -> tuple[set[int], set[int]]:
@@ -131,48 +188,90 @@ def _excluded_and_changed(study: Study) -> tuple[set[int], set[int]]:
     return excluded, changed
 
 
-def _mark_replacements(study: Study, judgments: list[StoredJudgment], excluded: set[int]) -> None:
-    """Mark as `by_hand` the judgments that were collected only because staff excluded a rater.
+class _Amendments(NamedTuple):
+    """What only the whole study can tell about a judgment's `by_hand` and `planned`."""
 
-    Otherwise a researcher could go on collecting, by excluding raters, until chance gave a winner.
+    replacements: set[int]
+    forgone: dict[Pair, int]
+
+    def applied_to(self, judgments: list[StoredJudgment]) -> list[StoredJudgment]:
+        """Amend the judgments in this list, and return it."""
+        replacements, forgone = self
+        if replacements:
+            for index, each in enumerate(judgments):
+                if each.pk in replacements:
+                    judgments[index] = each._replace(by_hand=True)
+        if any(forgone.values()):
+            for index, each in enumerate(judgments):
+                if each.planned and (missing := forgone.get((each.system_a, each.system_b))):
+                    judgments[index] = each._replace(planned=max(each.planned - missing, 1))
+        return judgments
+
+
+def _find_amendments(
+    study: Study,
+    read: Callable[[], Iterable[StoredJudgment]],
+    excluded: set[int],
+    changed: set[int],
+    unfinished: set[Pair] | None,
+) -> _Amendments:
+    """Work out a study's amendments. `read` gives its judgments, with or without the surplus."""
+    was_replaced = changed & excluded and not study.is_imported
+    return _Amendments(
+        _replacements(study, read(), excluded) if was_replaced else set(),
+        {} if unfinished is None else _forgone(study, _counted(read(), excluded), unfinished),
+    )
+
+
+def _replacements(
+    study: Study, judgments: Iterable[StoredJudgment], excluded: set[int]
+) -> set[int]:
+    """Return the ids of the judgments that were collected only because staff excluded a rater.
+
+    They are marked as `by_hand`. Otherwise a researcher could go on collecting, by excluding
+    raters, until chance gave a winner.
     """
     by_staff = study.participations.filter(excluded=True, reason=Participation.Reason.STAFF)
     slots = study.slots.filter(task__assignments__participation__in=by_staff)
     room = dict(slots.values_list("task").annotate(slots=Count("pk", distinct=True)))
     taken: Counter[int] = Counter()
     counted = defaultdict(list)
-    for index, each in enumerate(judgments):
+    for each in judgments:
         is_excluded = each.participation in excluded
         if each.task in room and not each.surplus and each.by_hand == is_excluded:
             taken[each.task] += 1
             if not is_excluded:
-                counted[each.task].append(index)
-    for task, indexes in counted.items():
-        excess = taken[task] - room[task]
-        for index in indexes[-excess:] if excess > 0 else ():
-            judgments[index] = judgments[index]._replace(by_hand=True)
+                counted[each.task].append(each.pk)
+    replacements = set()
+    for task, ids in counted.items():
+        if (excess := taken[task] - room[task]) > 0:
+            replacements.update(ids[-excess:])
+    return replacements
 
 
-def _unfinished_pairs(study: Study) -> set[tuple[str, str]]:
-    """Return the pairs that still want a judgment, or were stopped early."""
+def _unfinished_pairs(study: Study, is_full: bool) -> set[Pair] | None:
+    """Return the pairs that still want a judgment, or were stopped early.
+
+    Return None for a study that forgoes no judgments, because it isn't full or was imported.
+    """
+    if not is_full or study.is_imported:
+        return None
     wanting = study.slots.filter(Q(filled=False) | Q(withheld=True))
     return set(wanting.values_list("task__system_a", "task__system_b").distinct())
 
 
-def _forgo_the_rest(study: Study, judged: Judged, unfinished: set[tuple[str, str]]) -> None:
-    """Take out of a full study's plan the judgments that it lacks and will never collect.
+def _forgone(
+    study: Study, counted: Iterable[StoredJudgment], unfinished: set[Pair]
+) -> dict[Pair, int]:
+    """Count the judgments that each pair of a full study lacks and will never collect.
 
-    They were skipped in a questionnaire, or excluded or erased after it had filled.
+    They were skipped in a questionnaire, or excluded or erased after it had filled. They are
+    taken out of its plan.
     """
-    counted = Counter((each.system_a, each.system_b) for each in judged.counted)
+    counts = Counter((each.system_a, each.system_b) for each in counted)
     systems_compared = 1 if study.is_pairwise else 2
-    lacking = {
+    return {
         pair: study.planned_per_comparison - systems_compared * count
-        for pair, count in counted.items()
+        for pair, count in counts.items()
         if pair not in unfinished
     }
-    if not any(lacking.values()):
-        return
-    for index, each in enumerate(judged.judgments):
-        if each.planned and (missing := lacking.get((each.system_a, each.system_b))):
-            judged.judgments[index] = each._replace(planned=max(each.planned - missing, 1))

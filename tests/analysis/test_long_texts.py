@@ -96,7 +96,8 @@ def test_a_download_takes_no_write_lock_and_is_whole_before_it_is_sent(admin_cli
     study = judge(launch(items=4), "a")
     with CaptureQueriesContext(connection) as queries:
         Work(writers.export, [study], {"form": "jsonl"}).as_file()[0].close()
-    others = [each["sql"] for each in queries if not each["sql"].lstrip().startswith("SELECT")]
+    reads = ("SELECT", "DECLARE")  # PostgreSQL declares a cursor to give rows a few at a time.
+    others = [each["sql"] for each in queries if not each["sql"].lstrip().startswith(reads)]
     assert others[0].endswith(("DEFERRED", "READ ONLY"))
     assert others[1:] == ["ROLLBACK"]
 

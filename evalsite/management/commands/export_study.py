@@ -1,4 +1,3 @@
-from contextlib import nullcontext
 from typing import Any, get_args
 
 from django.core.management import CommandParser
@@ -6,6 +5,7 @@ from django.core.management import CommandParser
 from evalsite.analysis.exporting import ExportForm, export_study
 from evalsite.formats.csv_writing import held_back
 from evalsite.management.base import EvalsiteCommand
+from evalsite.snapshots import snapshot
 from evalsite.studies.lifecycle.states import get_study
 
 
@@ -43,10 +43,9 @@ class Command(EvalsiteCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        # A failure midway prints nothing, so no redirection leaves a part that looks whole. CSV
-        # is held back in any case, until it is known whether it needs a byte-order mark.
-        is_csv = options["format"] == "csv"
-        with nullcontext(self.stdout) if is_csv else held_back(self.stdout) as file:
+        # A failure midway prints nothing, so no redirection leaves a part that looks whole. The
+        # snapshot ends before anything is printed, so a slow reader can't keep it open.
+        with held_back(self.stdout) as file, snapshot():
             note = export_study(
                 file,
                 get_study(options["slug"]),
