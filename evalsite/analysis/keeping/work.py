@@ -11,18 +11,17 @@ import subprocess
 import tempfile
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import IO, Any, NamedTuple
 
 from django.db import connection
 
 from evalsite.analysis.keeping.fingerprint import fingerprint_of
+from evalsite.analysis.study_snapshots import between_changes
 from evalsite.formats.errors import InputError
-from evalsite.snapshots import snapshot
 from evalsite.studies.models import Study
 from evalsite.systems.children import cause_of_exit, child_module
-from evalsite.writes import journal, turns
 
 # Up to this many judgments, the work takes less time than starting a child would.
 MOST_JUDGMENTS_WHEN_SMALL = 5000
@@ -101,7 +100,7 @@ class Work:
 
     def run_here(self, file: IO[bytes]) -> Outcome:
         """Write the file from the studies as they stand at one moment."""
-        with _between_changes(self.studies):
+        with between_changes(self.studies):
             studies = [Study.objects.get(pk=study.pk) for study in self.studies]
             fingerprint = fingerprint_of(studies)
             return Outcome(fingerprint, self.writer(file, studies, **self.options) or "")
@@ -121,30 +120,6 @@ class Work:
         if "refusal" in reported:
             raise InputError(reported["refusal"])
         return Outcome(**reported)
-
-
-@contextmanager
-def _between_changes(studies: Sequence[Study]) -> Iterator[None]:
-    """Take a snapshot in which no change to these studies is half made.
-
-    On SQLite a long change commits as it goes, and one may have begun since they were fetched.
-    """
-    with snapshot():
-        if not _are_being_changed(studies):
-            yield
-            return
-    with ExitStack() as until_done:
-        with turns.turn():  # This waits for the change, or undoes it if its process has died.
-            until_done.enter_context(snapshot())
-            Study.objects.exists()  # A snapshot's moment is that of its first read.
-        yield
-
-
-def _are_being_changed(studies: Sequence[Study]) -> bool:
-    if connection.vendor != "sqlite":
-        return False
-    held = journal.held_ids(Study._meta.db_table)
-    return any(study.pk in held for study in studies)
 
 
 @contextmanager

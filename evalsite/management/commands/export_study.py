@@ -3,9 +3,9 @@ from typing import Any, get_args
 from django.core.management import CommandParser
 
 from evalsite.analysis.exporting import ExportForm, export_study
+from evalsite.analysis.study_snapshots import between_changes
 from evalsite.formats.csv_writing import held_back
 from evalsite.management.base import EvalsiteCommand
-from evalsite.snapshots import snapshot
 from evalsite.studies.lifecycle.states import get_study
 
 
@@ -43,12 +43,14 @@ class Command(EvalsiteCommand):
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
+        study = get_study(options["slug"])
         # A failure midway prints nothing, so no redirection leaves a part that looks whole. The
         # snapshot ends before anything is printed, so a slow reader can't keep it open.
-        with held_back(self.stdout) as file, snapshot():
+        with held_back(self.stdout) as file, between_changes([study]):
+            study.refresh_from_db()
             note = export_study(
                 file,
-                get_study(options["slug"]),
+                study,
                 options["format"],
                 everything=options["all"],
                 criterion=options["criterion"],

@@ -1,0 +1,34 @@
+"""Read studies as they stood at one moment, when nobody was in the middle of changing them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from django.db import connection
+
+from evalsite.snapshots import snapshot
+from evalsite.studies.models import Study
+from evalsite.writes import journal, turns
+
+
+@contextmanager
+def between_changes(studies: Sequence[Study]) -> Iterator[None]:
+    """Take a snapshot in which no change to these studies is half made.
+
+    On SQLite a long change commits as it goes, and one may have begun since they were fetched.
+    """
+    with snapshot():
+        if not _are_being_changed(studies):
+            yield
+            return
+    with ExitStack() as until_done:
+        with turns.turn():  # This waits for the change, or undoes it if its process has died.
+            until_done.enter_context(snapshot())
+            Study.objects.exists()  # A snapshot's moment is that of its first read.
+        yield
+
+
+def _are_being_changed(studies: Sequence[Study]) -> bool:
+    if connection.vendor != "sqlite":
+        return False
+    held = journal.held_ids(Study._meta.db_table)
+    return any(study.pk in held for study in studies)
