@@ -12,7 +12,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser, cal
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
-from pydantic_core import to_json
+from pydantic_core import from_json, to_json
 
 from evalsite.accounts.log.recording import recording
 from evalsite.accounts.log.wording import describe
@@ -88,8 +88,9 @@ class EvalsiteCommand(BaseCommand):
 
     def report(self, options: dict[str, Any], data: Any, text: str) -> None:
         """Print `data` as JSON if --json was given, and otherwise print `text`."""
-        if options["json"]:  # Python's own encoder takes ten times as long when it indents.
-            text = to_json(data, indent=2, ensure_ascii=True, inf_nan_mode="null").decode()
+        if options["json"]:  # Python's own encoder is slow when it indents.
+            text = to_json(data, indent=2, ensure_ascii=True).decode()
+            from_json(text, allow_inf_nan=False)  # A figure that isn't finite is our own fault.
         self.stdout.write(text)
 
     def warn(self, warnings: list[str]) -> None:
