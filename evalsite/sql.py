@@ -63,6 +63,11 @@ def one_value(statement: str, *values: object) -> Any:
     return value
 
 
+def placeholders(count: int) -> str:
+    """Return a list of so many placeholders. For none it is NULL, since `IN ()` isn't valid."""
+    return ", ".join(["%s"] * count) or "NULL"
+
+
 def insert(new: models.Model) -> None:
     """Store a new instance and give it its id, as `save` would, but without building a query."""
     database = connections[DEFAULT_DB_ALIAS]
@@ -70,7 +75,7 @@ def insert(new: models.Model) -> None:
     columns = ", ".join(f'"{field.column}"' for field in fields)
     new.pk = one_value(
         f"""INSERT INTO {new._meta.db_table} ({columns})
-        VALUES ({", ".join(["%s"] * len(fields))}) RETURNING id""",
+        VALUES ({placeholders(len(fields))}) RETURNING id""",
         *(field.get_db_prep_save(field.pre_save(new, True), database) for field in fields),
     )
     new._state.adding, new._state.db = False, DEFAULT_DB_ALIAS
@@ -121,16 +126,16 @@ def insert_rows(
         for name, field in fields.items()
     ]
     columns = ", ".join(f'"{field.column}"' for field in (*named, *fields.values()))
-    placeholders = f"({', '.join(['%s'] * (len(named) + len(other_values)))})"
+    one_row = f"({placeholders(len(named) + len(other_values))})"
     statement = f"INSERT INTO {model._meta.db_table} ({columns}) VALUES "
     full_rows = ((*row, *other_values) for row in rows)
     with connection.cursor() as cursor:
         while batch := list(islice(full_rows, ROWS_AT_ONCE)):
             if connection.vendor == "postgresql":  # its executemany makes a round trip per row
                 flat = [value for row in batch for value in row]
-                cursor.execute(statement + ", ".join([placeholders] * len(batch)), flat)
+                cursor.execute(statement + ", ".join([one_row] * len(batch)), flat)
             else:
-                cursor.executemany(statement + placeholders, batch)
+                cursor.executemany(statement + one_row, batch)
 
 
 def refresh_statistics(*changed: type[models.Model]) -> None:

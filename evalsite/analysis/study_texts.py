@@ -25,7 +25,7 @@ def task_responses(tasks: QuerySet[Task], judged: Collection[int]) -> dict[int, 
 
 
 def _read_tasks(ids: list[int]) -> Mapping[int, Sequence[str | None]]:
-    places = ", ".join(["%s"] * len(ids))  # The ORM takes longer to make this query than to run it.
+    places = sql.placeholders(len(ids))  # The ORM takes longer to make this query than to run it.
     rows = sql.all_rows(
         f"SELECT id, response_a, response_b FROM studies_task WHERE id IN ({places})", *ids
     )

@@ -14,11 +14,10 @@ from typing import Any, NamedTuple
 from django.db.models import Count, Q
 
 from evalsite import sql
+from evalsite.stats.winners.settling import Pair
 from evalsite.studies.models import Participation, Study
 
 JUDGMENTS_AT_ONCE = 2000
-
-Pair = tuple[str, str]
 
 
 class StoredJudgment(NamedTuple):
@@ -79,7 +78,7 @@ class PagedJudgments:
         at_once = max(JUDGMENTS_AT_ONCE // (per_item + 1), 1)
         last = 0
         while ids := list(items.filter(pk__gt=last)[:at_once]):
-            found = _select(f"task.item_id IN ({_placeholders(ids)})", *ids)
+            found = _select(f"task.item_id IN ({sql.placeholders(len(ids))})", *ids)
             yield list(_counted(_as_judgments(self._study, found, self._changed), self.excluded))
             last = ids[-1]
 
@@ -107,17 +106,13 @@ def judgments_of_tasks(study: Study, tasks: Collection[int]) -> Judged:
 
     Their `planned` and `by_hand` lack what only the whole study can tell.
     """
-    found = _select(f"shown.task_id IN ({_placeholders(tasks)})", *tasks)
+    found = _select(f"shown.task_id IN ({sql.placeholders(len(tasks))})", *tasks)
     excluded, changed = _excluded_and_changed(study)
     return Judged(_as_judgments(study, found, changed), excluded)
 
 
 def _counted(judgments: Iterable[StoredJudgment], excluded: set[int]) -> Iterator[StoredJudgment]:
     return (each for each in judgments if not each.surplus and each.participation not in excluded)
-
-
-def _placeholders(values: Collection[int]) -> str:
-    return ", ".join(["%s"] * len(values)) or "NULL"
 
 
 def _select(condition: str, *values: int, limit: int | None = None) -> list[Any]:

@@ -144,7 +144,7 @@ class Display:
             del self.unfetched[:_DIGESTS_AT_ONCE]
             found = sql.all_rows(
                 f"""SELECT digest, html FROM studies_rendering
-                WHERE study_id = %s AND digest IN ({", ".join(["%s"] * len(digests))})""",
+                WHERE study_id = %s AND digest IN ({sql.placeholders(len(digests))})""",
                 self.study_id,
                 *digests,
             )
